@@ -1,0 +1,1 @@
+"""Hearth beside its peers, as ratios from one run: `python -m benchmarks [SUITE...]`."""

@@ -1,0 +1,1 @@
+"""Profiles: readers, the call tree, its diff, and flame graphs."""

@@ -1,0 +1,168 @@
+"""Folders, tars and zips as one read-only set of files. Nothing is unpacked, and no link leads outside."""
+
+import io
+import os
+import posixpath
+import shutil
+import stat
+import tarfile
+import tempfile
+import weakref
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from hearth import limits
+from hearth.errors import UnreadableInput
+from hearth.inputs import BLOCK_BYTES, Source
+from hearth.units import plural
+
+SPOOL_IN_MEMORY_BYTES = 64 * limits.MIB
+MAX_LINK_HOPS = 40
+CLUTTER = frozenset({".git", ".hg", ".svn", "__MACOSX", ".DS_Store"})
+DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError)
+
+
+class Entry(NamedTuple):
+    path: str
+    size: int
+    read: Callable[[], bytes]
+    link: str | None = None  # relative to the link's own folder
+
+
+class Archive:
+    """Paths are normalised and relative to the top, less an archive's single enclosing folder."""
+
+    def __init__(self, entries: Iterable[Entry], *, strip_enclosing: bool) -> None:
+        self.warnings: list[str] = []
+        found = self._collect(entries)
+        tops = {path.partition("/")[0] for path in found}
+        enclosed = strip_enclosing and len(tops) == 1 and not tops & found.keys()
+        self.enclosing = tops.pop() + "/" if enclosed else ""
+        found = {path.removeprefix(self.enclosing): entry for path, entry in sorted(found.items())}
+        self._files = {path: entry for path, entry in found.items() if entry.link is None}
+        self.sizes = {path: entry.size for path, entry in self._files.items()}
+        self.links = self._inner_links(found)
+
+    def resolve(self, path: str) -> str | None:
+        """The file that a path names once links are followed, or None if there is none inside."""
+        path = posixpath.normpath(path)
+        for _ in range(MAX_LINK_HOPS):
+            if path in self._files:
+                return path
+            link = path if self.links else ""
+            while link.strip("/") and link not in self.links:
+                link = posixpath.dirname(link)
+            if link not in self.links:
+                break
+            path = posixpath.normpath(self.links[link] + path[len(link) :])
+        return None
+
+    def read(self, path: str) -> bytes:
+        limits.DOCUMENT_BYTES.check(self.sizes[path])
+        try:
+            return self._files[path].read()
+        except (*DAMAGE, OSError) as error:
+            raise UnreadableInput(f"{path} cannot be read from the archive: {error}.") from error
+
+    def source(self, path: str) -> Source:
+        return Source(path, lambda: io.BytesIO(self.read(path)))
+
+    def _collect(self, entries: Iterable[Entry]) -> dict[str, Entry]:
+        found: dict[str, Entry] = {}
+        total_size = absolute = 0
+        most_files, most_bytes = limits.ARCHIVE_FILES.value, limits.EXPANDED_BYTES.value
+        for count, entry in enumerate(entries, 1):
+            total_size += entry.size
+            if count > most_files or total_size > most_bytes:
+                raise (limits.ARCHIVE_FILES if count > most_files else limits.EXPANDED_BYTES).exceeded()
+            path = posixpath.normpath(entry.path.replace("\\", "/").lstrip("/"))
+            parts = path.split("/")
+            if parts[0] == "..":
+                raise UnreadableInput(
+                    f"The archive's path {entry.path!r} leads outside it. Pack it from its top."
+                )
+            if CLUTTER.isdisjoint(parts) and not parts[-1].startswith("._"):
+                absolute += entry.path.startswith("/")
+                found[path] = entry
+        if absolute:
+            self.warnings.append(
+                f"{plural(absolute, 'absolute path')} in the archive: read as relative to its top."
+            )
+        return found
+
+    def _inner_links(self, found: dict[str, Entry]) -> dict[str, str]:
+        targets = {
+            path: posixpath.normpath(posixpath.join(posixpath.dirname(path), entry.link))
+            for path, entry in found.items()
+            if entry.link is not None
+        }
+        outside = [path for path, target in targets.items() if target.partition("/")[0] in ("", "..")]
+        if outside:
+            count = plural(len(outside), "link")
+            self.warnings.append(f"Not followed: {count} that would leave the upload, such as {outside[0]}.")
+        return {path: targets[path] for path in targets.keys() - outside}
+
+
+def open_archive(source: Source, *, is_zip: bool) -> Archive:
+    if source.folder:
+        return Archive(folder_entries(source.folder), strip_enclosing=False)
+    # Members are read in any order, which a compressed stream cannot do.
+    spool = tempfile.SpooledTemporaryFile(SPOOL_IN_MEMORY_BYTES)  # noqa: SIM115
+    weakref.finalize(source, spool.close)
+    with source.open() as stream:
+        shutil.copyfileobj(stream, spool, BLOCK_BYTES)
+    spool.seek(0)
+    try:
+        if source.warnings:
+            raise EOFError("its compressed data ends early")
+        return Archive(_zip_entries(spool) if is_zip else _tar_entries(spool), strip_enclosing=True)
+    except DAMAGE as error:
+        raise UnreadableInput(f"The archive is damaged or cut off: {error}.") from error
+
+
+def folder_entries(top: Path, prefix: str = "") -> Iterator[Entry]:
+    with os.scandir(top / prefix) as listing:
+        items = [item for item in listing if item.name not in CLUTTER]
+    for item in items:
+        path = prefix + item.name
+        if item.is_symlink():
+            link = Path(item.path)
+            yield Entry(path, 0, bytes, os.path.relpath(os.path.realpath(link), link.parent.resolve()))
+        elif item.is_dir():
+            yield from folder_entries(top, path + "/")
+        elif item.is_file():
+            yield Entry(path, item.stat().st_size, partial(_read_file, item.path))
+
+
+def _read_file(path: str) -> bytes:
+    with io.FileIO(path) as file:
+        return file.readall()
+
+
+def _tar_entries(spool: IO[bytes]) -> Iterator[Entry]:
+    tar = tarfile.open(fileobj=spool, mode="r:", errors="replace")  # noqa: SIM115
+
+    def read(member: tarfile.TarInfo) -> bytes:
+        return (tar.extractfile(member) or io.BytesIO()).read()
+
+    files: dict[str, tarfile.TarInfo] = {}
+    for member in tar:
+        if member.issym():
+            yield Entry(member.name, 0, bytes, member.linkname)
+        elif content := member if member.isfile() else files.get(member.linkname):
+            files[member.name] = content
+            yield Entry(member.name, content.size, partial(read, content))
+
+
+def _zip_entries(spool: IO[bytes]) -> Iterator[Entry]:
+    archive = zipfile.ZipFile(spool)
+    for member in archive.infolist():
+        if stat.S_ISLNK(member.external_attr >> 16):
+            with archive.open(member) as link:
+                yield Entry(member.filename, 0, bytes, link.read(4096).decode(errors="replace"))
+        elif not member.filename.endswith(("/", "\\")):
+            yield Entry(member.filename, member.file_size, partial(archive.read, member))

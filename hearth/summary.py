@@ -1,0 +1,46 @@
+"""The little that history and checks need of an artifact, in one shape for every kind."""
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from hearth import packing
+
+VERSION = 1
+
+
+class Total(msgspec.Struct):
+    name: str  # a stable key that budgets and URLs use: "cycles", "flops_executed", "bytes_included"
+    label: str
+    value: float
+    unit: str
+
+
+class CallPaths(msgspec.Struct):
+    """A profile's call tree over summary rows, parents first. Tiny subtrees are folded into their parent."""
+
+    parent: NDArray[np.int32]  # -1 at the top
+    row: NDArray[np.int32]
+    weight: NDArray[np.float64]  # self weight; it sums to the headline total, less any empty stacks
+
+
+class Summary(msgspec.Struct):
+    """A row per function, HLO scope or header, in the unit of the first total.
+
+    (name, file) identifies a row across runs, so neither holds a line number, an address or a generated suffix.
+    """
+
+    totals: list[Total]  # the headline first
+    names: list[str]
+    files: list[str]  # "" where unknown
+    self_values: NDArray[np.float64]
+    total_values: NDArray[np.float64]
+    paths: CallPaths | None = None
+    samples: float | None = None  # how many samples a sampling profiler took; None where values are exact
+
+    def pack(self) -> bytes:
+        return packing.pack(self, VERSION)
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Summary":
+        return packing.unpack(packed, cls, VERSION)

@@ -1,0 +1,63 @@
+"""The `hearth` command. A subcommand's module is imported only when it runs, so offline commands load no Django."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from hearth.errors import HearthError
+from hearth.reports import printable
+
+COMMANDS = {
+    "info": "offline",
+    "render": "offline",
+    "diff": "offline",
+}
+EXIT_ERROR = 2
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(
+            importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}"), cmd_name
+        )
+        return command
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="hearth-profiler")
+def hearth() -> None:
+    """What got slower or heavier, in which commit, and why."""
+
+
+def main() -> None:
+    # Starting a BLAS thread pool is a large part of importing NumPy, and nothing here multiplies matrices.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        sys.exit(hearth(prog_name="hearth", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(EXIT_ERROR)
+    except click.ClickException as error:
+        problem = error.format_message()
+    except click.Abort:
+        problem = "Interrupted."
+    except HearthError as error:
+        problem = str(error)
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+    except MemoryError:
+        problem = "Out of memory."
+    except Exception as error:
+        # Exit status 1 means "regressed", so even a fault of ours must not end the usual way.
+        if os.environ.get("HEARTH_TRACEBACK"):
+            raise
+        problem = f"Unexpected {type(error).__name__}: {error}\nSet HEARTH_TRACEBACK=1 to see where."
+    click.echo("hearth: " + "\n".join(map(printable, problem.split("\n"))), err=True)
+    sys.exit(EXIT_ERROR)
