@@ -13,9 +13,7 @@ from benchmarks.harness import Bench
 
 @click.command()
 @click.argument("names", metavar="[SUITE...]", nargs=-1)
-@click.option(
-    "--corpus", type=Path, default=Path(__file__).parents[2] / "shared", help="The folder of real inputs."
-)
+@click.option("--corpus", type=Path, default=Path(__file__).parents[2] / "shared", help="The folder of real inputs.")
 @click.option("--repeats", default=3, help="The fastest of this many runs counts.")
 def main(names: tuple[str, ...], corpus: Path, repeats: int) -> None:
     found = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if module.name != "__main__"]

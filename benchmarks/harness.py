@@ -44,14 +44,10 @@ class Bench:
 
         return Timing(min(once() for _ in range(self.repeats)))
 
-    def compare(
-        self, job: str, ours: Timing, peer_name: str, peer: Timing, goal: float | None = None
-    ) -> None:
+    def compare(self, job: str, ours: Timing, peer_name: str, peer: Timing, goal: float | None = None) -> None:
         """The ratio is the peer's time over Hearth's, so "at most 5x the peer's time" is a goal of 0.2."""
         if not self.has_heading:
-            print(
-                "| job | Hearth | peak memory | peer | its time | speed ratio | goal |\n" + "|---" * 7 + "|"
-            )
+            print("| job | Hearth | peak memory | peer | its time | speed ratio | goal |\n" + "|---" * 7 + "|")
             self.has_heading = True
         ratio = peer.seconds / ours.seconds
         memory = f"{ours.peak_bytes / 1e6:.0f} MB" if ours.peak_bytes else ""

@@ -82,16 +82,12 @@ class Archive:
             path = posixpath.normpath(entry.path.replace("\\", "/").lstrip("/"))
             parts = path.split("/")
             if parts[0] == "..":
-                raise UnreadableInput(
-                    f"The archive's path {entry.path!r} leads outside it. Pack it from its top."
-                )
+                raise UnreadableInput(f"The archive's path {entry.path!r} leads outside it. Pack it from its top.")
             if CLUTTER.isdisjoint(parts) and not parts[-1].startswith("._"):
                 absolute += entry.path.startswith("/")
                 found[path] = entry
         if absolute:
-            self.warnings.append(
-                f"{plural(absolute, 'absolute path')} in the archive: read as relative to its top."
-            )
+            self.warnings.append(f"{plural(absolute, 'absolute path')} in the archive: read as relative to its top.")
         return found
 
     def _inner_links(self, found: dict[str, Entry]) -> dict[str, str]:

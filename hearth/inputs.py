@@ -22,7 +22,7 @@ BLOCK_BYTES = 1024 * 1024
 ZSTD_MODULE = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 # Modules are named, not imported, because most runs need none of them.
 DECOMPRESSORS = {
-    (b"\x1f\x8b\x08",): "isal.igzip",
+    (b"\x1f\x8b\x08",): "gzip",
     (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): ZSTD_MODULE,
     tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): "bz2",
     (b"\xfd7zXZ\x00",): "lzma",
@@ -61,11 +61,7 @@ class Source:
         stream = self.open()
         if self.encoding == "utf-8-sig":
             stream.read(len(codecs.BOM_UTF8))
-        return (
-            stream
-            if self.encoding.startswith("utf-8")
-            else io.BufferedReader(_Recoded(stream, self.encoding))
-        )
+        return stream if self.encoding.startswith("utf-8") else io.BufferedReader(_Recoded(stream, self.encoding))
 
     def read_bytes(self) -> bytes:
         return _read_whole(self.open())

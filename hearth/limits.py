@@ -26,9 +26,7 @@ class Limit:
 
     def exceeded(self) -> LimitExceeded:
         amount = format_value(self.value, self.unit)
-        return LimitExceeded(
-            f"The limit on {self.subject} is {amount} ({self.variable}), and this is past it."
-        )
+        return LimitExceeded(f"The limit on {self.subject} is {amount} ({self.variable}), and this is past it.")
 
     def check(self, amount: float) -> None:
         if amount > self.value:

@@ -29,9 +29,7 @@ def recognise(source: Source, kinds: Sequence[Kind], wanted: str = "") -> tuple[
 
 def _matching(source: Source, kinds: Sequence[Kind]) -> list[Kind]:
     ranked = sorted(((kind.recognise(source), kind) for kind in kinds), key=lambda pair: -pair[0])
-    return [
-        kind for place, (match, kind) in enumerate(ranked) if match == Match.ALSO or (match and not place)
-    ]
+    return [kind for place, (match, kind) in enumerate(ranked) if match == Match.ALSO or (match and not place)]
 
 
 def _describe(source: Source) -> str:
@@ -41,15 +39,11 @@ def _describe(source: Source) -> str:
         files = f"a folder or archive of {plural(len(archive.sizes), 'file')}, with nothing known in it"
         return " ".join([files, *(f"({warning})" for warning in archive.warnings)])
     if not source.head_text.strip():
-        return (
-            "a compressed file that is cut off before its first data" if source.warnings else "an empty file"
-        )
+        return "a compressed file that is cut off before its first data" if source.warnings else "an empty file"
     start = source.head_text[:4096]
     is_text = sum(character in "\0\ufffd" for character in start) <= len(start) // 100
     try:
-        known = [
-            found for found in puremagic.magic_string(source.head) if len(found.byte_match) >= SIGNATURE_BYTES
-        ]
+        known = [found for found in puremagic.magic_string(source.head) if len(found.byte_match) >= SIGNATURE_BYTES]
     except puremagic.PureError:
         known = []
     if known and known[0].extension not in ("", ".txt", ".json"):

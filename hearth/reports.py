@@ -38,9 +38,7 @@ class Table(msgspec.Struct):
     selects: list[str] = []  # per row, what the viewer's `select` state takes to show it
 
     def formatted_rows(self) -> list[list[str]]:
-        return [
-            [column.format(cell) for column, cell in zip(self.columns, row, strict=True)] for row in self.rows
-        ]
+        return [[column.format(cell) for column, cell in zip(self.columns, row, strict=True)] for row in self.rows]
 
 
 class Report(msgspec.Struct):
@@ -70,9 +68,7 @@ def to_text(report: Report) -> str:
         lines += ["", table.title]
         for row in rows:
             cells = zip(row, widths, table.columns, strict=True)
-            padded = (
-                cell.rjust(width) if column.unit else cell.ljust(width) for cell, width, column in cells
-            )
+            padded = (cell.rjust(width) if column.unit else cell.ljust(width) for cell, width, column in cells)
             lines.append(("  " + "  ".join(padded)).rstrip())
         lines += [f"  {table.note}"] if table.note else []
     return "\n".join(map(printable, lines)) + "\n"
@@ -100,10 +96,7 @@ def to_csv(table: Table) -> str:
     output = io.StringIO()
     rows: list[Sequence[Cell]] = [[column.title for column in table.columns], *table.rows]
     csv.writer(output).writerows(
-        [
-            "'" + cell if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS) else cell
-            for cell in row
-        ]
+        ["'" + cell if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS) else cell for cell in row]
         for row in rows
     )
     return output.getvalue()

@@ -36,9 +36,7 @@ def standalone_page(title: str, viewer: str, views: Mapping[str, bytes]) -> byte
     for code in modules.values():
         for listed in STYLESHEET_LIST.findall(code):
             sheets += re.findall(r'"([^"]+)"', listed)
-    imports = {
-        path: "data:text/javascript;base64," + _base64(code.encode()) for path, code in modules.items()
-    }
+    imports = {path: "data:text/javascript;base64," + _base64(code.encode()) for path, code in modules.items()}
     embedded = {key: _base64(gzip.compress(view, 3, mtime=0)) for key, view in views.items()}
     return PAGE.substitute(
         title=html.escape(printable(title.replace("`", ""))),

@@ -31,9 +31,10 @@ def need():
     """Finds a program. Without it the test skips, or fails where CI has promised to install everything."""
 
     def find(program, path=None):
-        if found := shutil.which(program, path=path):
-            return found
-        (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(f"{program} is not installed")
+        found = shutil.which(program, path=path)
+        if not found:
+            (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(f"{program} is not installed")
+        return found
 
     return find
 
@@ -53,9 +54,7 @@ def hearth():
     def run(*arguments, env=None, **keywords):
         command = [sys.executable, "-m", "profiler_site", *map(str, arguments)]
         environment = {**os.environ, "PYTHONPATH": str(ROOT), **(env or {})}
-        return subprocess.run(
-            command, capture_output=True, text=True, env=environment, timeout=300, **keywords
-        )
+        return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300, **keywords)
 
     return run
 
@@ -77,9 +76,7 @@ def page(browser):
     page.set_default_timeout(60_000)
     errors = []
     page.on("pageerror", lambda error: errors.append(str(error)))
-    page.on(
-        "console", lambda message: "Content Security Policy" in message.text and errors.append(message.text)
-    )
+    page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
     yield page
     context.close()
     assert errors == []

@@ -18,9 +18,7 @@ from hearth.recognition import recognise
 from profiler_site.kinds import KINDS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-KIND_OPTION = Option(
-    "kind", "For a file that is of two kinds.", "|".join(kind.name for kind in KINDS), reading=True
-)
+KIND_OPTION = Option("kind", "For a file that is of two kinds.", "|".join(kind.name for kind in KINDS), reading=True)
 OPTIONS = {option.name: option for kind in KINDS for option in (KIND_OPTION, *kind.options)}
 INPUT = click.Path(exists=True, allow_dash=True, path_type=Path)
 format_option = click.option(
@@ -87,6 +85,4 @@ def print_json(data: object) -> None:
 
 
 def print_report(report: reports.Report, output_format: str) -> None:
-    click.echo(
-        reports.to_markdown(report) if output_format == "markdown" else reports.to_text(report), nl=False
-    )
+    click.echo(reports.to_markdown(report) if output_format == "markdown" else reports.to_text(report), nl=False)

@@ -57,9 +57,7 @@ def diff(base: Path, head: Path, output_format: str, output: Path | None, **give
     options = options_from(given)
     (kind, base_model), (head_kind, head_model) = read_local(base, options), read_local(head, options)
     if head_kind is not kind:
-        raise BadRequest(
-            f"Only inputs of one kind compare: {base} is {kind.name}, and {head} is {head_kind.name}."
-        )
+        raise BadRequest(f"Only inputs of one kind compare: {base} is {kind.name}, and {head} is {head_kind.name}.")
     difference = kind.diff(base_model, head_model, options)
     if output:
         _export(difference, kind.diff_exports, output, options)
