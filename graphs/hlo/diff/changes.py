@@ -1,0 +1,46 @@
+"""What differs between two modules. Instructions are places in `base.instructions` or `head.instructions`."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from graphs.hlo.model import Module
+
+UNMATCHED = -1
+
+
+class Change(NamedTuple):
+    base: int
+    head: int
+    fields: tuple[str, ...]  # "opcode", "shape", "layout", "operands", "literal", "control", "root", or an attribute
+
+
+@dataclass
+class Finding:
+    """Changes with one cause: those of one scope and source line, or all that follow from one resized dimension."""
+
+    sentence: str  # names are between backticks, as in a Report
+    scope: str = ""
+    file: str = ""
+    line: int | None = None
+    added: list[int] = field(default_factory=list)
+    removed: list[int] = field(default_factory=list)
+    changed: list[Change] = field(default_factory=list)
+    flops: float = 0  # head less base
+    bytes: float = 0
+    resized: bool = False  # it may hold thousands of changes: draw a few
+    select: str = ""  # the id of its most telling instruction, the head's if it has one there
+
+
+@dataclass
+class Changes:
+    base: Module
+    head: Module
+    head_of: list[int]  # per base instruction, its partner or UNMATCHED
+    base_of: list[int]
+    added: list[int]
+    removed: list[int]
+    changed: list[Change]
+    added_edges: list[tuple[int, int]]  # operand and user, in the head
+    removed_edges: list[tuple[int, int]]  # in the base
+    findings: list[Finding] = field(default_factory=list)  # the heaviest first; each change is in exactly one
+    headline: str = ""

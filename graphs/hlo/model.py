@@ -1,0 +1,188 @@
+"""An HLO module. Instructions, computations and stack frames refer to each other by their place in its lists."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from graphs.hlo.scopes import Scope, own_scope
+from hearth.errors import BadRequest
+from hearth.reports import quoted
+
+NO_FRAME = -1
+
+
+class Instruction(msgspec.Struct, array_like=True, gc=False):
+    name: str  # without %; unique within its computation only
+    opcode: str
+    shape: str  # as XLA prints it, less comments; `shapes.parse_shape` takes it apart
+    computation: int
+    operands: tuple[int, ...] = ()
+    # As XLA prints them, less metadata, callees and control edges. Instructions share these: never change one.
+    attributes: dict[str, str] = {}
+    literal: str = ""  # a constant's value ("{...}" where XLA leaves it out), or a parameter's number
+    op_name: str = ""
+    op_type: str = ""
+    frame: int = NO_FRAME
+    callees: tuple[int, ...] = ()
+    callee_roles: tuple[str, ...] = ()  # per callee, the attribute that names it: "calls", "body", "to_apply"
+    control: tuple[int, ...] = ()  # control predecessors
+
+
+class Computation(msgspec.Struct, array_like=True, gc=False):
+    name: str
+    start: int
+    stop: int
+    root: int
+
+    @property
+    def members(self) -> range:
+        """Its instructions: operands and control predecessors come before their users. It is never empty."""
+        return range(self.start, self.stop)
+
+
+class Frame(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    file: str
+    line: int
+    function: str = ""
+    parent: int = NO_FRAME  # its caller, which always comes earlier in the list
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+class Metric(msgspec.Struct):
+    """A figure per instruction, over a whole run of the module, so a loop's body counts once per known trip."""
+
+    label: str
+    unit: str
+    estimated: bool
+    self_values: NDArray[np.float64]  # these sum to the module's total
+    total_values: NDArray[np.float64]  # with all that the instruction calls: a fusion's inside, a loop's body
+
+
+class Stage(msgspec.Struct, frozen=True):
+    """One module of a dump or profile, at one point of compilation. The options `module` and `pass` pick one."""
+
+    module: str  # "jit_train_step"; "module_0008.jit_train_step" where several share the name
+    name: str  # "before_optimizations", "0003.after_fusion", "cpu_after_optimizations"
+
+
+class Module(msgspec.Struct, dict=True):
+    """Callees come before their callers in `computations`, and nothing calls itself."""
+
+    name: str
+    format: str
+    instructions: list[Instruction]
+    computations: list[Computation]
+    entry: int
+    frames: list[Frame] = []
+    # "flops" and "bytes", after "time" where a profile was joined. Drawings have none. The first is the default.
+    metrics: dict[str, Metric] = {}
+    once: dict[str, float] = {}  # "flops", "transcendentals" and "bytes" as XLA counts them: a loop's body once
+    executions: NDArray[np.int64] | None = None  # per instruction, how many events the profile has
+    allocated_bytes: int | None = None  # from XLA's buffer assignment, where the input has one
+    partial: bool = False  # a drawing or a cut-off text; a warning says which
+    cut_nodes: list[int] = []  # instructions that a drawing shows dashed: it lacks some of their neighbours
+    focus: list[int] = []  # instructions that a drawing highlights
+    warnings: list[str] = []
+    stage: Stage | None = None  # which of `stages` this is
+    stages: list[Stage] = []  # all that the dump or profile holds, each module's in order of compilation
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """What users call each instruction: its name, or COMPUTATION/NAME where that is not unique."""
+        names = [instruction.name for instruction in self.instructions]
+        if len(set(names)) == len(names):
+            return names
+        uses = Counter(names)
+        return [
+            name if uses[name] == 1 else f"{self.computations[instruction.computation].name}/{name}"
+            for name, instruction in zip(names, self.instructions, strict=True)
+        ]
+
+    @cached_property
+    def users(self) -> list[list[int]]:
+        """A user is listed once per use."""
+        users: list[list[int]] = [[] for _ in self.instructions]
+        for index, instruction in enumerate(self.instructions):
+            for operand in instruction.operands:
+                users[operand].append(index)
+        return users
+
+    @cached_property
+    def callers(self) -> list[list[int]]:
+        """Per computation, the instructions that call it."""
+        callers: list[list[int]] = [[] for _ in self.computations]
+        for index, instruction in enumerate(self.instructions):
+            for callee in instruction.callees:
+                callers[callee].append(index)
+        return callers
+
+    @cached_property
+    def scopes(self) -> list[Scope]:
+        """Per instruction, its place in the model, from the op_name of its origin. Empty where nothing tells."""
+        return [own_scope(self.instructions[origin].op_name) for origin in self.origins]
+
+    @cached_property
+    def origins(self) -> list[int]:
+        """Per instruction, the one whose metadata explains it: itself, or a neighbour where XLA left it none."""
+        from graphs.hlo.origins import find_origins
+
+        return find_origins(self)
+
+    def stack(self, index: int) -> Iterator[Frame]:
+        """The source lines that made an instruction, innermost first."""
+        place = self.instructions[index].frame
+        while place != NO_FRAME:
+            yield self.frames[place]
+            place = self.frames[place].parent
+
+    def source(self, index: int) -> Frame | None:
+        """The line to show for an instruction: the innermost one of its origin that is not in an installed library."""
+        stack = list(self.stack(self.origins[index]))
+        own = (frame for frame in stack if "site-packages" not in frame.file and "dist-packages" not in frame.file)
+        return next(own, stack[0] if stack else None)
+
+    def find_computation(self, name: str) -> int:
+        """The entry, if the name is empty."""
+        names = [computation.name for computation in self.computations]
+        if name and name.removeprefix("%") not in names:
+            raise BadRequest(f"There is no computation {quoted(name)}. The entry is {quoted(names[self.entry])}.")
+        return names.index(name.removeprefix("%")) if name else self.entry
+
+    def find_instruction(self, name: str, prefer: int | None = None) -> int:
+        """By id, COMPUTATION/NAME or bare name. Of several with one name, that in `prefer` or the entry is meant."""
+        within, _, bare = name.replace("%", "").rpartition("/")
+        found = {
+            instruction.computation: index
+            for index, instruction in enumerate(self.instructions)
+            if instruction.name == name
+            or (instruction.name == bare and within in ("", self.computations[instruction.computation].name))
+        }
+        if not found:
+            raise BadRequest(f"There is no instruction {quoted(name)} in {quoted(self.name)}.")
+        first = next(iter(found.values()))
+        meant = first if len(found) == 1 else found.get(self.entry if prefer is None else prefer)
+        if meant is None:
+            raise BadRequest(f"Several instructions are called {quoted(name)}: say {quoted(self.ids[first])}.")
+        return meant
+
+    def text(self, index: int) -> str:
+        """The instruction as a line of HLO, less its metadata."""
+        instruction = self.instructions[index]
+        inside = instruction.literal or ", ".join("%" + self.instructions[other].name for other in instruction.operands)
+        parts = [f"%{instruction.name} = {instruction.shape} {instruction.opcode}({inside})"]
+        parts += [f"{key}={value}" for key, value in instruction.attributes.items()]
+        called: dict[str, list[str]] = {}
+        for role, callee in zip(instruction.callee_roles, instruction.callees, strict=True):
+            called.setdefault(role, []).append("%" + self.computations[callee].name)
+        if instruction.control:
+            called["control-predecessors"] = ["%" + self.instructions[other].name for other in instruction.control]
+        for role, names in called.items():
+            is_list = role.endswith(("computations", "predecessors"))
+            parts.append(f"{role}={{{', '.join(names)}}}" if is_list else f"{role}={names[0]}")
+        return ("ROOT " if self.computations[instruction.computation].root == index else "") + ", ".join(parts)
