@@ -1,0 +1,80 @@
+"""Hot loops, written once: numba compiles them for large inputs, and small ones run them as plain Python.
+
+Starting numba takes longer than a small input does, so nothing imports it until a loop has enough to do.
+A kernel takes numbers and one-dimensional arrays, which it may only index and measure. Its caller owns every buffer.
+"""
+
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+# Plain Python does about this many steps of a kernel in the time that numba takes to start.
+STEPS_WORTH_COMPILING = 150_000
+COMPILING_NOTE = "Compiling Hearth's loops for this machine. This happens once, and takes some seconds."
+
+_unregistered_helpers: list[Callable[..., Any]] = []
+_lock = threading.Lock()
+_started = False
+_noted = False
+
+
+def helper(function: Function) -> Function:
+    """Lets kernels call `function`."""
+    _unregistered_helpers.append(function)
+    return function
+
+
+class Kernel:
+    """A decorator. The first argument of a call is about how many steps it will take, and is not passed on."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.compiled: Any = None
+
+    def __call__(self, steps: int, *arguments: Any) -> Any:
+        if steps < STEPS_WORTH_COMPILING and not _started:
+            # A memoryview is quicker to index than an array, and gives Python's own numbers.
+            return self.function(*(given.data if isinstance(given, np.ndarray) else given for given in arguments))
+        # numba would compile another version for a read-only or strided array.
+        plain = [np.require(given, None, "CW") if isinstance(given, np.ndarray) else given for given in arguments]
+        if self.compiled is None:
+            self._load(plain)
+        return self.compiled(*plain)
+
+    def _load(self, arguments: list[Any]) -> None:
+        with _lock:
+            if self.compiled is None:
+                self.compiled = _compile(self.function, arguments)
+
+
+def start() -> None:
+    """From here on, every kernel runs compiled."""
+    global _started
+    import numba.extending
+
+    while _unregistered_helpers:
+        numba.extending.register_jitable(_unregistered_helpers.pop())
+    _started = True
+
+
+def _compile(function: Callable[..., Any], arguments: list[Any]) -> Any:
+    start()
+    import numba
+    from numba.core import event
+
+    class Note(event.Listener):  # type: ignore[misc]
+        def on_start(self, _event: object) -> None:
+            global _noted
+            if not _noted:
+                _noted = True
+                print(COMPILING_NOTE, file=sys.stderr, flush=True)
+
+        def on_end(self, _event: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Note()):
+        return numba.njit([tuple(map(numba.typeof, arguments))], cache=True, nogil=True)(function)

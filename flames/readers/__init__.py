@@ -1,0 +1,57 @@
+"""The table of profile formats. A format is one module with `read(source) -> Profile`, and one line here.
+
+Recognition looks only at the start of the input, and imports no reader unless a line asks it to.
+`read` need not copy `source.warnings`: its caller adds them.
+"""
+
+import importlib
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from hearth.inputs import Source
+from hearth.kinds import Match
+
+if TYPE_CHECKING:
+    from flames.model import Profile
+
+Test = Callable[[Source], object]
+
+
+class Format(NamedTuple):
+    module: str  # in this package. If it has `warm_up()`, workers call that at their start.
+    label: str  # for "Hearth reads …"
+    test: Test
+    match: Match = Match.SURE
+
+    def read(self, source: Source) -> "Profile":
+        profile: Profile = importlib.import_module(f"{__name__}.{self.module}").read(source)
+        return profile
+
+
+def magic(*starts: bytes) -> Test:
+    return lambda source: source.head.startswith(starts)
+
+
+def text(*patterns: str) -> Test:
+    """Every pattern is found in the start of the text, where ^ and $ match at each line. Keep them linear."""
+    return lambda source: all(re.search(pattern, source.head_text, re.MULTILINE) for pattern in patterns)
+
+
+def asks(module: str) -> Test:
+    """For what no pattern can tell: the module's own `recognise(source)`. This imports it, so put such lines late."""
+    return lambda source: importlib.import_module(f"{__name__}.{module}").recognise(source)
+
+
+# The first line that matches wins. Folded stacks have the loosest syntax, so they stay last.
+FORMATS = (
+    Format("perf_data", "perf.data", magic(b"PERFILE2", b"2ELIFREP")),
+    # Binary, JSON and XML formats go here, ahead of the line-based ones.
+    Format("perf_script", "perf script", asks("perf_script")),
+    Format("dtrace", "DTrace and bpftrace stacks", asks("dtrace")),
+    Format("folded", "folded stacks", asks("folded"), Match.MAYBE),
+)
+
+
+def format_of(source: Source) -> Format | None:
+    return None if source.archive else next((format for format in FORMATS if format.test(source)), None)

@@ -1,0 +1,150 @@
+"""Sums and walks over a forest given as columns, where `parent` is -1 at a root and parents precede children."""
+
+from typing import Any
+
+import numpy as np
+
+from flames.jit import Kernel
+from flames.model import Indexes, Values
+
+
+def totals(parent: Indexes, values: Values) -> Values:
+    """Each node's value plus those of all its descendants."""
+    sums = np.array(values, np.float64)
+    _add_to_parents(len(parent), parent, sums)
+    return sums
+
+
+def path_sums(parent: Indexes, values: Values) -> Values:
+    """Each node's value plus those of all its ancestors."""
+    sums = np.array(values, np.float64)
+    _add_to_children(len(parent), parent, sums)
+    return sums
+
+
+def depths(parent: Indexes) -> Indexes:
+    """0 at a root."""
+    return path_sums(parent, (parent >= 0).astype(np.float64)).astype(np.int32)
+
+
+def roots(parent: Indexes) -> Indexes:
+    """The root above each node, which in a profile is its thread."""
+    return path_sums(parent, np.where(parent < 0, np.arange(len(parent)), 0.0)).astype(np.int32)
+
+
+def preorder(parent: Indexes, rank: Any = None) -> Indexes:
+    """The nodes in depth-first order. Siblings keep their order, or go by `rank`, which has a number per node."""
+    count = len(parent)
+    siblings = np.arange(count, dtype=np.int32) if rank is None else np.argsort(rank, kind="stable").astype(np.int32)
+    sizes = totals(parent, np.ones(count))
+    offsets = np.empty(count)
+    _offset_siblings(count, parent, siblings, sizes, np.zeros(count + 1), offsets)
+    order = np.empty(count, np.int32)
+    order[path_sums(parent, offsets).astype(np.int32) - 1] = np.arange(count, dtype=np.int32)
+    return order
+
+
+def select(parent: Indexes, nodes: Any) -> Indexes:
+    """The parent column of the tree of `nodes`: indexes that include every ancestor, parents first."""
+    place = np.full(len(parent) + 1, -1, np.int32)
+    place[nodes] = np.arange(len(nodes), dtype=np.int32)
+    return place[parent[nodes]]
+
+
+def merge(parent: Indexes, label: Indexes, root_count: int) -> tuple[Indexes, Indexes, Indexes]:
+    """Joins siblings of equal label. Gives the new parent and label columns, and each old node's new index.
+
+    A root's label says which of the `root_count` new roots it becomes; those come first, with the label -1.
+    Any other node with a label below 0 is dissolved into its parent.
+    """
+    room = len(parent) + root_count
+    new_parent, new_label, first_child = (np.full(room, -1, np.int32) for _ in range(3))
+    place = np.empty(len(parent), np.int32)
+    slots = np.zeros(1 << (2 * room).bit_length(), np.int32)
+    columns = parent.astype(np.int32, copy=False), label.astype(np.int32, copy=False)
+    count = _merge(2 * room, *columns, root_count, new_parent, new_label, first_child, slots, place)
+    return new_parent[:count], new_label[:count], place
+
+
+def sum_by(group: Indexes, values: Values, count: int) -> Values:
+    """The sum of `values` in each of `count` groups. Group -1 is left out."""
+    return np.bincount(group + 1, values, count + 1)[1:].astype(np.float64, copy=False)
+
+
+def outermost(parent: Indexes, label: Indexes) -> Indexes:
+    """`label`, but -1 where an ancestor has the same one. Summing totals by it counts recursion once per stack."""
+    count = len(parent)
+    outer = np.empty(count, np.int32)
+    open_labels = np.zeros(int(label.max(initial=0)) + 2, np.int32)
+    _mark_outermost(count, parent, label.astype(np.int32, copy=False), preorder(parent), open_labels, outer)
+    return outer
+
+
+@Kernel
+def _add_to_parents(parent: Indexes, sums: Values) -> None:
+    for node in range(len(parent) - 1, -1, -1):
+        if parent[node] >= 0:
+            sums[parent[node]] += sums[node]
+
+
+@Kernel
+def _add_to_children(parent: Indexes, sums: Values) -> None:
+    for node in range(len(parent)):
+        if parent[node] >= 0:
+            sums[node] += sums[parent[node]]
+
+
+@Kernel
+def _offset_siblings(parent: Indexes, siblings: Indexes, sizes: Values, taken: Values, offsets: Values) -> None:
+    for node in siblings:
+        offsets[node] = taken[parent[node] + 1] + 1
+        taken[parent[node] + 1] += sizes[node]
+
+
+@Kernel
+def _mark_outermost(parent: Indexes, label: Indexes, order: Indexes, open_labels: Indexes, outer: Indexes) -> None:
+    top = -1
+    for node in order:
+        while top != parent[node]:
+            open_labels[label[top] + 1] -= 1
+            top = parent[top]
+        outer[node] = -1 if open_labels[label[node] + 1] else label[node]
+        open_labels[label[node] + 1] += 1
+        top = node
+
+
+@Kernel
+def _merge(
+    parent: Indexes,
+    label: Indexes,
+    count: int,
+    new_parent: Indexes,
+    new_label: Indexes,
+    first_child: Indexes,
+    slots: Indexes,
+    place: Indexes,
+) -> int:
+    mask = len(slots) - 1
+    for node in range(len(parent)):
+        wanted = label[node]
+        if parent[node] < 0:
+            place[node] = wanted
+            continue
+        above = place[parent[node]]
+        # Most nodes are only children, so the first child is kept out of the hash table.
+        found = above if wanted < 0 else first_child[above]
+        if found < 0:
+            found = first_child[above] = count
+        elif wanted >= 0 and new_label[found] != wanted:
+            slot = ((above * 0x3779B97F + wanted * 0x2545F491) >> 7) & mask
+            while slots[slot] and (new_parent[slots[slot]] != above or new_label[slots[slot]] != wanted):
+                slot = (slot + 1) & mask
+            if not slots[slot]:
+                slots[slot] = count
+            found = slots[slot]
+        if found == count:
+            new_parent[count] = above
+            new_label[count] = wanted
+            count += 1
+        place[node] = found
+    return count
