@@ -44,6 +44,10 @@ NESTING = Limit("HEARTH_MAX_NESTING", 10_000, "count", "the nesting of JSON, XML
 SHAPE_NESTING = Limit("HEARTH_MAX_SHAPE_NESTING", 100, "count", "the nesting of tuples in an HLO shape")
 SHAPE_RANK = Limit("HEARTH_MAX_SHAPE_RANK", 1000, "count", "the dimensions of an HLO shape")
 COMPRESSION_LAYERS = Limit("HEARTH_MAX_COMPRESSION_LAYERS", 4, "count", "layers of compression")
+ARCHIVE_RATIO = Limit("HEARTH_MAX_ARCHIVE_RATIO", 500, "count", "how many times a large archive expands")
+SOURCE_FILE_BYTES = Limit("HEARTH_MAX_SOURCE_FILE_BYTES", 128 * MIB, "bytes", "the size of one C or C++ file")
+MACRO_TOKENS = Limit("HEARTH_MAX_MACRO_TOKENS", 500_000, "count", "the tokens that macros make in one directive")
+UNIT_STEPS = Limit("HEARTH_MAX_UNIT_STEPS", 5_000_000, "count", "the preprocessor's steps in one unit")
 JOB_SECONDS = Limit("HEARTH_MAX_JOB_SECONDS", 600, "seconds", "a job's time")
 JOB_MEMORY_BYTES = Limit("HEARTH_MAX_JOB_MEMORY_BYTES", 6 * GIB, "bytes", "a job's memory")
 
