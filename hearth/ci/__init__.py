@@ -1,0 +1,1 @@
+"""What a CI job knows about its build, and where its report goes."""
