@@ -1,11 +1,14 @@
 """Where a run belongs in history: from the CI system's variables first, then from git."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+import msgspec
 
 from hearth.ci.git import Checkout, web_address
 from hearth.ci.systems import MERGE_QUEUE, QUEUE_BRANCHES, Claims, claims_from
+from hearth.errors import UnreadableInput
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,13 @@ class Build:
 
 def detect(environ: Mapping[str, str], cwd: Path, commit: str = "") -> Build:
     """`commit` is the one that the user named, if any: ancestors and time are then that commit's."""
+    if saved := environ.get("HEARTH_BUILD_FILE"):
+        return _untrusted(Path(saved))
     git = Checkout(cwd)
     claims = claims_from(environ) or Claims(branch=git.branch())
-    tested = git.resolve(claims.tested or "HEAD")
-    head = git.resolve(claims.head) or tested or environ.get("GITHUB_SHA", "")
+    # On a pull request the checkout knows best: a job may take the head or a merge, whatever its variables say.
+    tested = (claims.pull_request and git.resolve("HEAD")) or git.resolve(claims.tested or "HEAD")
+    head = git.resolve(claims.head) or git.resolve(claims.tested) or tested
     previous = git.resolve(claims.previous)
     named = commit and (git.resolve(commit) or commit)
     if named and named != head:
@@ -48,6 +54,17 @@ def detect(environ: Mapping[str, str], cwd: Path, commit: str = "") -> Build:
         time=git.time(git.resolve(head)) or git.time(tested),
         repository_url=web_address(claims.repository or git.remote()),
         warning="" if commit else claims.warning,
+    )
+
+
+def _untrusted(saved: Path) -> Build:
+    """What `hearth build` wrote in a job with no secrets. A fork controls that file, so it never makes a baseline."""
+    try:
+        build = msgspec.json.decode(saved.read_bytes(), type=Build)
+    except msgspec.DecodeError as error:
+        raise UnreadableInput(f"{saved} is not what `hearth build` prints: {error}.") from error
+    return replace(
+        build, pull_request=build.pull_request or "fork", key=build.key and f"fork-{build.key}", repository_url=""
     )
 
 

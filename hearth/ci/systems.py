@@ -46,8 +46,7 @@ def _github(env: Variables) -> Claims:
     is_tag, is_indirect = env["GITHUB_REF_TYPE"] == "tag", event_name in INDIRECT_EVENTS
     stand_in = event_name if is_indirect or event_name.startswith("pull_request") else ""
     return Claims(
-        # The checkout comes first: a job may ask for the head instead of the merge that GITHUB_SHA names.
-        tested="HEAD" if stand_in else env["GITHUB_SHA"],
+        tested=env["GITHUB_SHA"],
         head=_field(event, "pull_request.head.sha") or _field(event, "workflow_run.head_sha"),
         branch=env["GITHUB_HEAD_REF"]
         or _field(event, "workflow_run.head_branch")
@@ -87,7 +86,7 @@ def _gitlab(env: Variables) -> Claims:
 def _jenkins(env: Variables) -> Claims:
     freestyle_branch = env["GIT_BRANCH"].removeprefix("refs/remotes/").removeprefix("origin/")
     return Claims(
-        tested="HEAD" if env["CHANGE_ID"] else env["GIT_COMMIT"],
+        tested=env["GIT_COMMIT"],
         head=f"origin/{env['BRANCH_NAME']}" if env["CHANGE_ID"] else "",
         branch=env["CHANGE_BRANCH"] or env["BRANCH_NAME"] or freestyle_branch,
         tag=env["TAG_NAME"],
@@ -102,8 +101,7 @@ def _buildkite(env: Variables) -> Claims:
     number = "" if env["BUILDKITE_PULL_REQUEST"] == "false" else env["BUILDKITE_PULL_REQUEST"]
     queued_on = env["BUILDKITE_MERGE_QUEUE_BASE_COMMIT"]
     return Claims(
-        tested="HEAD" if number else env["BUILDKITE_COMMIT"],
-        head=env["BUILDKITE_COMMIT"],
+        tested=env["BUILDKITE_COMMIT"],
         branch=env["BUILDKITE_BRANCH"],
         tag=env["BUILDKITE_TAG"],
         pull_request=MERGE_QUEUE if queued_on else number,

@@ -13,6 +13,8 @@ COMMANDS = {
     "info": "offline",
     "render": "offline",
     "diff": "offline",
+    "check": "check",
+    "build": "check",
 }
 EXIT_ERROR = 2
 

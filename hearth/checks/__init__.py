@@ -1,0 +1,1 @@
+"""The one verdict that the command line, the API and the pages give. No Django."""

@@ -1,0 +1,183 @@
+"""The verdict on one series: a statistical test for noisy kinds, budgets for exact ones."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import median
+
+from msgspec.structs import replace
+
+from hearth.checks.panel import Panel
+from hearth.checks.shares import SMALLEST_SURE_EFFECT, ShareFindings, compare_shares
+from hearth.checks.totals import CPU_SECONDS, FEWEST_RUNS, against_budget, against_history, measure_total
+from hearth.checks.verdict import Finding, Outcome, SeriesVerdict, TotalChange
+from hearth.kinds import Culprit
+from hearth.reports import quoted
+from hearth.summary import Summary, Total
+from hearth.units import format_value, plural
+
+BASELINE_RUNS = 20
+FEWEST_SAMPLES = 100
+COARSEST_SENSITIVITY = 0.5
+MOST_CULPRITS = 10
+MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One file, with the numbers that were sent beside it."""
+
+    summary: Summary
+    measures: Mapping[str, float] = field(default_factory=dict)
+
+
+def judge(
+    heads: Sequence[Observation],
+    baseline: Sequence[Observation],
+    budgets: Mapping[str, float],
+    explain: Callable[[], list[Culprit]] = list,
+) -> SeriesVerdict:
+    """`heads` are repeats, and `baseline` is nearest first. With `budgets`, the kind is exact, and `explain` gives the
+    culprits in the difference between the nearest baseline and the last head.
+    """
+    if not baseline:
+        return SeriesVerdict("inconclusive", "there is no baseline to compare with yet")
+    if budgets:
+        return _judge_exact(heads, baseline, budgets, explain)
+    metric = heads[-1].summary.totals[0]
+    heads = [head for head in heads if _is_usable(head.summary, metric)]
+    usable = [run for run in baseline if _is_usable(run.summary, metric)]
+    if not heads:
+        return SeriesVerdict("inconclusive", "the profile holds no stacks; record for longer")
+    if len(usable) >= FEWEST_RUNS:
+        return _judge_noisy(heads, usable)
+    reason = (
+        f"the baseline has {plural(len(usable), 'profile')} of {quoted(metric.name)}, and it takes {FEWEST_RUNS} to "
+        f"know the noise; {FEWEST_RUNS - len(usable)} more would settle it, and repeats of one commit count"
+    )
+    return SeriesVerdict("inconclusive", reason)
+
+
+def describe(change: TotalChange) -> str:
+    base, head = format_value(change.base, change.unit), format_value(change.head, change.unit)
+    if change.growth is None:
+        return f"{quoted(change.label)} went from {base} to {head}"
+    direction = "rose" if change.growth > 0 else "fell"
+    return f"{quoted(change.label)} {direction} {format_value(abs(change.growth), 'share')}, from {base} to {head}"
+
+
+def _is_usable(summary: Summary, metric: Total) -> bool:
+    return (summary.totals[0].name, summary.totals[0].unit) == (metric.name, metric.unit) and summary.self_values.any()
+
+
+def _judge_exact(
+    heads: Sequence[Observation],
+    baseline: Sequence[Observation],
+    budgets: Mapping[str, float],
+    explain: Callable[[], list[Culprit]],
+) -> SeriesVerdict:
+    base = {total.name: total.value for total in baseline[0].summary.totals}
+    totals = [
+        against_budget(total, base[total.name], budgets.get(total.name))
+        for total in heads[-1].summary.totals
+        if total.name in base
+    ]
+    totals += _measure_changes(heads, baseline)
+    outcome, moved = _outcome_of(totals)
+    if not moved:
+        if all(total.allowed is None for total in totals):
+            return SeriesVerdict("inconclusive", "the two sides share no total that has a budget", totals=totals)
+        return SeriesVerdict("unchanged", "every total is within its budget", totals=totals)
+    verdict = SeriesVerdict(outcome, describe(moved), totals=totals)
+    if outcome == "regressed":
+        verdict.culprits = [Finding(**vars(culprit)) for culprit in explain()[:MOST_CULPRITS]]
+        verdict.reason += f"; the main cause is {quoted(verdict.culprits[0].name)}" if verdict.culprits else ""
+    return verdict
+
+
+def _judge_noisy(heads: Sequence[Observation], baseline: Sequence[Observation]) -> SeriesVerdict:
+    before, after = [run.summary for run in baseline], [run.summary for run in heads]
+    found = compare_shares(before, after)
+    own_total = replace(after[-1].totals[0], value=median(summary.totals[0].value for summary in after))
+    totals = [against_history(own_total, [summary.totals[0].value for summary in before])]
+    totals += _measure_changes(heads, baseline)
+    outcome, moved = _outcome_of(totals)
+    verdict = SeriesVerdict(outcome, "", found.slower, found.faster, totals, _notes(found), found.suspects)
+    samples = sum(summary.samples or FEWEST_SAMPLES for summary in after)
+    has_total = any(total.allowed is not None for total in totals)
+
+    if found.slower:
+        worst = found.slower[0]
+        verdict.verdict = "regressed"
+        verdict.reason = f"{quoted(worst.name)} adds {format_value(worst.effect or 0, 'share')} to the run"
+        if len(heads) == 1 and outcome != "regressed":
+            verdict.notes.append("This rests on one profile. If you doubt it, a second run would settle it.")
+    elif moved and outcome == "regressed":
+        verdict.culprits = _grown_bodies(before, after) if moved is totals[0] else []
+        cause = (
+            f"most of it in {quoted(verdict.culprits[0].name)}" if verdict.culprits else "and no function stands out"
+        )
+        verdict.reason = f"{describe(moved)}, {cause}"
+    elif samples < FEWEST_SAMPLES:
+        verdict.verdict = "inconclusive"
+        verdict.reason = f"{plural(int(samples), 'sample')} cannot show a change; record for longer, or more often"
+    elif found.faster:
+        best = found.faster[0]
+        verdict.verdict = "improved"
+        verdict.reason = f"{quoted(best.name)} takes {format_value(-(best.effect or 0), 'share')} off the run"
+    elif moved:
+        verdict.reason = describe(moved)
+    elif found.sensitivity > COARSEST_SENSITIVITY and not has_total:
+        verdict.verdict = "inconclusive"
+        verdict.reason = f"shares cannot show a change in these profiles; record for longer, or send {CPU_SECONDS}"
+    else:
+        verdict.reason = f"no function's share moved beyond its noise ({found.tested:,} tested)"
+        if found.tested:
+            verdict.notes.append(f"A function that added about {found.sensitivity:.0%} to the run would have shown.")
+    if not has_total and verdict.verdict != "regressed":
+        advice = quoted(f"--measure {CPU_SECONDS}=…")
+        verdict.notes.append(f"The total is too noisy to show an even slowdown of everything. Send {advice} for that.")
+    return verdict
+
+
+def _measure_changes(heads: Sequence[Observation], baseline: Sequence[Observation]) -> list[TotalChange]:
+    changes = []
+    for name in heads[-1].measures:
+        now, history = ([run.measures[name] for run in runs if name in run.measures] for runs in (heads, baseline))
+        if history:
+            changes.append(against_history(measure_total(name, median(now)), history))
+    return changes
+
+
+def _outcome_of(totals: list[TotalChange]) -> tuple[Outcome, TotalChange | None]:
+    moved = [total for outcome in ("regressed", "improved") for total in totals if total.outcome == outcome]
+    return (moved[0].outcome, moved[0]) if moved else ("unchanged", None)
+
+
+def _grown_bodies(before: list[Summary], after: list[Summary]) -> list[Finding]:
+    """When a steady total grew and no share did: a function that holds most of the growth, if one does."""
+    panel, count = Panel([*before, *after]), len(before)
+    if not panel.keys:
+        return []
+    base_whole = panel.wholes[:count].mean()
+    effects = (panel.selves[count:].mean(axis=0) - panel.selves[:count].mean(axis=0)) / base_whole
+    growth, column = panel.wholes[count:].mean() / base_whole - 1, int(effects.argmax())
+    if effects[column] < max(growth * 0.75, SMALLEST_SURE_EFFECT):
+        return []
+    name, file = panel.keys[column]
+    detail = f"Its own body holds {format_value(min(effects[column] / growth, 1), 'share')} of the growth."
+    return [Finding(name, file, detail=detail, select=name, effect=float(effects[column]))]
+
+
+def _notes(found: ShareFindings) -> list[str]:
+    pairs = [f"{quoted(old[0])} as {quoted(new[0])}" for old, new in found.renames.items() if old[0] != new[0]]
+    more = f", and {len(pairs) - MOST_NAMED} more" if len(pairs) > MOST_NAMED else ""
+    notes = [f"Taken as renamed: {', '.join(pairs[:MOST_NAMED])}{more}."] if pairs else []
+    notes += [
+        f"{quoted(finding.name)} may add {format_value(finding.effect or 0, 'share')}, which chance could explain. "
+        "Three profiles under one name would settle it."
+        for finding in found.suspects
+    ]
+    return notes + [
+        f"{quoted(finding.name)} is slower than it used to be, but already was in the nearest baseline run."
+        for finding in found.inherited
+    ]
