@@ -53,6 +53,12 @@ class Panel:
             weights.update(tree.callers(column))
         return {caller: weight / weights.total() for caller, weight in weights.most_common() if weight > 0}
 
+    def callee_shares(self, column: int, runs: slice) -> Values:
+        """The mean share of a run that each function takes when `column` calls it."""
+        weights = np.array([tree.callees(column) for tree in self.trees[runs]])
+        shares: Values = (weights / self.wholes[runs, None]).mean(axis=0)
+        return shares
+
     def without(self, functions: Sequence[int], bodies: Sequence[int]) -> tuple[Values, Values, Values]:
         """Totals, selves and wholes, less every stack that holds one of `functions` or ends in one of `bodies`."""
         if not functions and not bodies:

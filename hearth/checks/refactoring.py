@@ -83,7 +83,5 @@ def moved_work(panel: Panel, having: slice, lacking: slice) -> tuple[Values, set
 
 def _parts(panel: Panel, caller: int, runs: slice) -> Values:
     """The mean share of each of a function's callees, and last of its own body."""
-    callees = np.array([tree.callees(caller) for tree in panel.trees[runs]])
-    parts = np.column_stack((callees, panel.selves[runs, caller] * (caller != TOP)))
-    means: Values = (parts / panel.wholes[runs, None]).mean(axis=0)
-    return means
+    body = 0 if caller == TOP else (panel.selves[runs, caller] / panel.wholes[runs]).mean()
+    return np.append(panel.callee_shares(caller, runs), body)

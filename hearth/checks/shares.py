@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from hearth.checks.blame import Blame
 from hearth.checks.noise import Values, student_bound, to_angle, to_share
 from hearth.checks.panel import TOP, Key, Panel
 from hearth.checks.refactoring import find_renames, moved_work
@@ -21,7 +22,6 @@ SMALLEST_EFFECT = 0.04
 SMALLEST_SURE_EFFECT = 0.02  # with three repeats, or for a function that the baseline never ran
 MEDIAN_VARIANCE = 1.35  # of three or more repeats, relative to their mean's
 EXACT_SAMPLES = 100_000  # what a profile of exact values counts as
-SAME_WORK = 0.9
 ALREADY_THERE = 0.75
 SMALLEST_TOTAL_NOISE = 0.02
 MOST_FINDINGS = 5
@@ -87,10 +87,10 @@ class ShareTest:
                 break
             if not test.passing.any():
                 if test.suspect.any() and not found.slower:
-                    column = self._climb(int(np.where(test.suspect, test.t, 0).argmax()), test)
+                    column = self._blame(int(np.where(test.suspect, test.t, 0).argmax()), test)
                     found.suspects.append(self._finding(column, float(test.effect[column])))
                 break
-            column = self._climb(self._strongest(test), test)
+            column = self._blame(self._strongest(test), test)
             change = test.head[column] - test.base[column]
             if change < 0:
                 group = found.faster
@@ -165,19 +165,11 @@ class ShareTest:
         t = np.where(test.passing, test.t, 0)
         return max((int(column) for column in (t.argmax(), t.argmin()) if t[column]), key=support)
 
-    def _climb(self, column: int, test: Round) -> int:
-        """Up from a library's innards to the outermost function that is the same work."""
-        side, shares = (self.head, test.head) if test.t[column] > 0 else (self.base, test.base)
-        for _ in self.panel.keys:
-            caller, part = next(iter(self.panel.callers(column, side).items()), (TOP, 0))
-            if caller == TOP or self.by_body[column] or self.by_body[caller] or not self.is_open[caller]:
-                break
-            is_same = part >= SAME_WORK and part * shares[column] >= SAME_WORK * shares[caller]
-            moved_alike = test.effect[caller] / test.effect[column] > 0.5
-            if not (is_same and moved_alike) or (self.is_new[column] and not self.is_new[caller]):
-                break
-            column = caller
-        return column
+    def _blame(self, column: int, test: Round) -> int:
+        sides = (self.head, self.base) if test.t[column] > 0 else (self.base, self.head)
+        # What an earlier finding explained has no effect left, and so is not named twice.
+        eligible = self.is_open & ~self.by_body & (test.effect / test.effect[column] > 0.5)
+        return column if self.by_body[column] else Blame(self.panel, *sides, eligible).settle(column)
 
     def _finding(self, column: int, effect: float) -> Finding:
         values = self.panel.selves if self.by_body[column] else self.panel.totals

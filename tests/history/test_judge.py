@@ -46,6 +46,18 @@ def test_it_climbs_out_of_a_library():
     assert names(verdict_on(PROGRAM | {"main;save;encode;dumps": 24}).culprits) == ["encode"]
 
 
+def test_it_does_not_climb_to_a_caller_whose_other_work_is_unchanged():
+    small = PROGRAM | {"main;tidy;trim": 0.2, "main;tidy;fold": 0.6}
+    assert names(verdict_on(small | {"main;tidy;trim": 25}, runs(small)).culprits) == ["trim"]
+
+
+def test_a_shared_helper_is_named_only_if_it_grew_under_all_its_callers():
+    shared = PROGRAM | {"main;load;copy": 1, "main;work;copy": 1, "main;save;copy": 1}
+    assert names(verdict_on(shared | {"main;work;copy": 16}, runs(shared)).culprits) == ["work"]
+    slower = {stack: weight * (6 if "copy" in stack else 1) for stack, weight in shared.items()}
+    assert names(verdict_on(slower, runs(shared)).culprits) == ["copy"]
+
+
 def test_two_regressions_come_worst_first():
     assert names(verdict_on(PROGRAM | {"main;load;read": 20, "main;work;score": 47}).culprits) == ["score", "read"]
 
