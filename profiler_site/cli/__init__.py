@@ -13,6 +13,7 @@ COMMANDS = {
     "info": "offline",
     "render": "offline",
     "diff": "offline",
+    "includes": "includes",
     "check": "check",
     "build": "check",
 }

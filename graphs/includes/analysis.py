@@ -1,0 +1,139 @@
+"""A graph with the answers that reports, drawings and diffs ask of it, each worked out when first needed."""
+
+from functools import cached_property
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from graphs.includes.costs import Costs, compute_costs
+from graphs.includes.graph import SOMEHOW, Amounts, IncludeGraph, Indexes, Origin
+from graphs.includes.scan.toolchain import toolchain
+from graphs.includes.scan.upload import joined, suffixes
+from graphs.queries import Digraph, Pair
+from hearth.errors import BadRequest
+from hearth.reports import quoted
+
+# Used only to rank and to gate, where the input gives no size: one file, and a library with all that it includes.
+ASSUMED_FILE_BYTES = 12 * 1024
+ASSUMED_LIBRARY_BYTES = 256 * 1024
+
+
+class Analysis:
+    def __init__(self, graph: IncludeGraph, costs: Costs | None = None) -> None:
+        self.graph = graph
+        self._costs = costs
+        self._library_bytes: dict[int, float] = {}
+
+    @property
+    def costs(self) -> Costs:
+        self._costs = self._costs or compute_costs(self.graph)
+        return self._costs
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {path: file for file, path in enumerate(self.graph.paths)}
+
+    @cached_property
+    def edges(self) -> dict[Pair, int]:
+        """Each includer and included, with the first site that joins them."""
+        sites = np.flatnonzero(self.graph.line != SOMEHOW)[::-1]
+        pairs = zip(self.graph.includer[sites].tolist(), self.graph.included[sites].tolist(), strict=True)
+        return dict(zip(pairs, sites.tolist(), strict=True))
+
+    @property
+    def edge_count(self) -> int | None:
+        return None if self.graph.coverage == "none" else len(self.edges)
+
+    @cached_property
+    def digraph(self) -> Digraph:
+        """All units' sites together. A file that a unit reads in an unknown way hangs from its root."""
+        pairs = zip(self.graph.includer.tolist(), self.graph.included.tolist(), strict=True)
+        return Digraph(len(self.graph.paths), pairs)
+
+    @cached_property
+    def is_own(self) -> NDArray[np.bool_]:
+        own: NDArray[np.bool_] = self.graph.origins == Origin.PROJECT
+        own[self.graph.roots] = True
+        return own
+
+    @cached_property
+    def cycles(self) -> list[list[int]]:
+        """Those among the project's own files: a library's are not the project's to mend."""
+        return [group for group in self.digraph.cycles() if self.is_own[group].any()]
+
+    @cached_property
+    def bytes_included(self) -> Amounts:
+        """Per file, its size times the units that read it."""
+        return np.maximum(self.graph.sizes, 0) * self.costs.units.astype(np.float64)
+
+    @cached_property
+    def weights(self) -> Amounts:
+        """`bytes_included`, with a file of unknown size counted as an average one."""
+        sizes = self.graph.sizes
+        average = max(1.0, sizes[sizes >= 0].mean()) if self.graph.has_sizes else 1.0
+        return np.where(sizes < 0, average, sizes) * self.costs.units
+
+    @cached_property
+    def estimated_bytes(self) -> float:
+        return sum(self.estimate(self.costs.reach(unit)) for unit in range(len(self.graph.roots)))
+
+    def estimate(self, files: Indexes) -> float:
+        """The bytes of these files in one unit. Standard headers that are only named weigh what g++'s own do."""
+        mask = 0
+        for file in files[self.graph.origins[files] == Origin.SYSTEM].tolist():
+            mask |= self._library_masks[file]
+        if mask not in self._library_bytes:
+            bits = np.unpackbits(
+                np.frombuffer(mask.to_bytes(len(self._library_sizes), "little"), np.uint8), bitorder="little"
+            )
+            self._library_bytes[mask] = float(self._library_sizes[np.flatnonzero(bits)].sum())
+        return float(self._assumed_sizes[files].sum()) + self._library_bytes[mask]
+
+    def unit_digraph(self, unit: int) -> Digraph:
+        if (sites := self.graph.sites_in(unit)) is None:
+            return self.digraph
+        pairs = zip(self.graph.includer[sites].tolist(), self.graph.included[sites].tolist(), strict=True)
+        return Digraph(len(self.graph.paths), pairs)
+
+    def chain(self, unit: int, file: int) -> list[int]:
+        """The fewest includes from the unit's root to the file."""
+        return self.unit_digraph(unit).shortest_path(int(self.graph.roots[unit]), file)
+
+    def below(self, file: int) -> "Analysis":
+        """The same graph with one root. A unit keeps its own sites, and a header gets those of all units."""
+        units = np.flatnonzero(self.graph.roots == file)
+        sites = self.graph.sites_in(int(units[0])) if len(units) else None
+        starts = np.array([] if sites is None else [0, len(sites)], np.int64)
+        sites = np.empty(0, np.int32) if sites is None else sites
+        roots = np.array([file], np.int32)
+        return Analysis(msgspec.structs.replace(self.graph, roots=roots, unit_starts=starts, unit_sites=sites))
+
+    def find(self, select: str) -> tuple[int, int]:
+        """The file and line, from a path, a path:line, or another machine's path that ends the same way."""
+        path, _, line = select.rpartition(":")
+        if select in self.numbers or not (line.isdecimal() and len(line) < 10):
+            path, line = select, "0"
+        for name in (path, *suffixes(joined("", path.strip("<>")))):
+            if name in self.numbers:
+                return self.numbers[name], int(line)
+        ending = "/" + joined("", path.strip("<>")).lstrip("./")
+        if longer := [name for name in self.graph.paths if name.endswith(ending)]:
+            return self.numbers[min(longer, key=len)], int(line)
+        raise BadRequest(f"This header set has no file {quoted(path)}.")
+
+    @cached_property
+    def _library_masks(self) -> dict[int, int]:
+        named = np.flatnonzero(self.graph.origins == Origin.SYSTEM).tolist()
+        return {file: int(toolchain().files_read.get(self.graph.paths[file].strip("<>"), "0"), 16) for file in named}
+
+    @cached_property
+    def _library_sizes(self) -> NDArray[np.int64]:
+        return np.array(toolchain().file_sizes, np.int64)
+
+    @cached_property
+    def _assumed_sizes(self) -> NDArray[np.int64]:
+        sizes = np.where(self.graph.sizes < 0, ASSUMED_FILE_BYTES, self.graph.sizes)
+        sizes[self.graph.origins == Origin.UNRESOLVED] = ASSUMED_LIBRARY_BYTES
+        sizes[[file for file, mask in self._library_masks.items() if mask]] = 0
+        return sizes

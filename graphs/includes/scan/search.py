@@ -1,0 +1,101 @@
+"""Which file an include names. It asks only `resolve`, which for an upload knows nothing outside it."""
+
+import posixpath
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from graphs.includes.scan.toolchain import toolchain
+from graphs.includes.scan.upload import Upload, joined
+
+BESIDE = -1
+
+
+class Found(NamedTuple):
+    path: str
+    folder: str  # where its own quoted includes look first; through a link, that is the link's folder
+    place: int | None  # its folder's place in the search, or BESIDE its includer; None for a root
+
+    @classmethod
+    def root(cls, path: str) -> "Found":
+        return cls(path, posixpath.dirname(path), None)
+
+
+class Guesser:
+    """Stands in for the -I flags that nobody gave: any folder under which the name exists, the likeliest first."""
+
+    def __init__(self, upload: Upload) -> None:
+        self.upload = upload
+        self.chosen: dict[str, None] = {}
+        self._candidates: dict[str, list[tuple[str, str]]] = {}
+
+    def guess(self, target: str, includer: Found, skip: int) -> tuple[str, int] | None:
+        """The path and its rank, once `skip` likelier ones are passed over."""
+        if target not in self._candidates:
+            self._candidates[target] = self._search(target)
+        candidates = self._candidates[target]
+        if len(candidates) > 1:
+            candidates = sorted(candidates, key=lambda pair: -_shared_folders(pair[0], includer.folder) * (not skip))
+        for rank, (folder, path) in enumerate(candidates):
+            # A wrapper named after the header that it wraps does not mean itself.
+            if rank >= skip and (path != includer.path or "/" in target):
+                self.chosen[folder] = None
+                return path, rank
+        return None
+
+    def _search(self, target: str) -> list[tuple[str, str]]:
+        name = joined("", target[1:-1])
+        folders = self.upload.ending_in(name)
+        if target[0] == "<" and toolchain().is_system(name):
+            folders = [folder for folder in folders if posixpath.basename(folder) == "include"]
+        elif target[0] == "<" and "/" not in name:
+            # include/shop/zlib.h is there to be called <shop/zlib.h>.
+            folders = [folder for folder in folders if "include" not in folder.split("/")[:-1]]
+        folders.sort(key=lambda folder: (posixpath.basename(folder) != "include", folder.count("/"), folder))
+        prefix, _, rest = name.partition("/")
+        if "" not in folders and rest in self.upload.sizes and self._names_top(prefix):
+            return [("..", rest)]
+        return [(folder, joined(folder, name)) for folder in folders]
+
+    def _names_top(self, prefix: str) -> bool:
+        return prefix == self.upload.name or prefix in self.upload.own_prefixes
+
+
+class Search:
+    def __init__(
+        self,
+        resolve: Callable[[str], str | None],
+        quote_folders: Sequence[str],
+        angle_folders: Sequence[str],
+        guesser: Guesser | None = None,
+    ) -> None:
+        self.resolve = resolve
+        self.folders = [*quote_folders, *angle_folders]
+        self.first_angle_folder = len(quote_folders)
+        self.guesser = guesser
+        self._in_folders: dict[tuple[str, int], Found | None] = {}
+
+    def find(self, target: str, includer: Found, *, is_next: bool = False) -> Found | None:
+        """`target` has its quotes or angle brackets."""
+        name = target[1:-1]
+        start = self.first_angle_folder if target[0] == "<" else 0
+        if is_next and includer.place is not None:
+            start = includer.place + 1
+        elif (target[0] == '"' or name[0] == "/") and (beside := self._at(joined(includer.folder, name), BESIDE)):
+            return beside
+        if (name, start) not in self._in_folders:
+            tries = (self._at(joined(self.folders[place], name), place) for place in range(start, len(self.folders)))
+            self._in_folders[name, start] = next(filter(None, tries), None)
+        found = self._in_folders[name, start]
+        if found or not self.guesser:
+            return found
+        guess = self.guesser.guess(target, includer, max(0, start - len(self.folders)))
+        return guess and self._at(guess[0], len(self.folders) + guess[1])
+
+    def _at(self, path: str, place: int) -> Found | None:
+        real = self.resolve(path)
+        return None if real is None else Found(real, path.rpartition("/")[0], place)
+
+
+def _shared_folders(first: str, second: str) -> int:
+    pairs = zip(first.split("/"), second.split("/"), strict=False)
+    return next((depth for depth, (a, b) in enumerate(pairs) if a != b), min(first.count("/"), second.count("/")) + 1)
