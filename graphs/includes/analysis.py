@@ -17,6 +17,7 @@ from hearth.reports import quoted
 # Used only to rank and to gate, where the input gives no size: one file, and a library with all that it includes.
 ASSUMED_FILE_BYTES = 12 * 1024
 ASSUMED_LIBRARY_BYTES = 256 * 1024
+UNIT_GRAPHS_KEPT = 64
 
 
 class Analysis:
@@ -24,6 +25,8 @@ class Analysis:
         self.graph = graph
         self._costs = costs
         self._library_bytes: dict[int, float] = {}
+        self._unit_digraphs: dict[int, Digraph] = {}
+        self._reach_counts: dict[int, int] = {}
 
     @property
     def costs(self) -> Costs:
@@ -93,8 +96,18 @@ class Analysis:
     def unit_digraph(self, unit: int) -> Digraph:
         if (sites := self.graph.sites_in(unit)) is None:
             return self.digraph
-        pairs = zip(self.graph.includer[sites].tolist(), self.graph.included[sites].tolist(), strict=True)
-        return Digraph(len(self.graph.paths), pairs)
+        if unit not in self._unit_digraphs:
+            if len(self._unit_digraphs) == UNIT_GRAPHS_KEPT:
+                self._unit_digraphs.clear()
+            pairs = zip(self.graph.includer[sites].tolist(), self.graph.included[sites].tolist(), strict=True)
+            self._unit_digraphs[unit] = Digraph(len(self.graph.paths), pairs)
+        return self._unit_digraphs[unit]
+
+    def reach_count(self, file: int) -> int:
+        """The files that it leads to in any unit, itself included."""
+        if file not in self._reach_counts:
+            self._reach_counts[file] = len(self.digraph.descendants(file))
+        return self._reach_counts[file]
 
     def chain(self, unit: int, file: int) -> list[int]:
         """The fewest includes from the unit's root to the file."""

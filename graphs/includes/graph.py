@@ -55,6 +55,11 @@ class IncludeGraph(msgspec.Struct):
         return bool((self.sizes >= 0).any())
 
     @property
+    def has_all_sizes(self) -> bool:
+        """Whether each file that was read has one, so that bytes rank better than counts of files."""
+        return self.has_sizes and not (self.sizes[self.origins == Origin.LIBRARY] < 0).any()
+
+    @property
     def external(self) -> NDArray[np.bool_]:
         return self.origins >= Origin.LIBRARY
 

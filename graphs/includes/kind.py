@@ -67,9 +67,12 @@ class IncludesKind:
 
     def warm_up(self) -> None:
         from flames import jit
+        from graphs import views
         from graphs.includes import builds, captures, doxygen  # noqa: F401
+        from graphs.includes.views import flame  # noqa: F401
 
         jit.start()
+        views.warm_up()
         model = self.read(Source.from_bytes(WARM_UP_SOURCE, "unit.cpp"), Options())
         model.view("first", Options())
         self.diff(model, model, Options()).view("first", Options())

@@ -28,10 +28,12 @@ def headline(analysis: Analysis) -> str:
     else:
         in_all = f", {format_value(size, 'bytes')} over all units" if size else ""
         sentence = f"{units:,} units read {plural(len(graph.paths), 'file')}{in_all}"
-    if lines := costly_sites(analysis, 1):
+    # That a unit includes its own header is no news.
+    lines = [site for site in costly_sites(analysis, 100) if units == 1 or costs.saved_units[site] > 1]
+    if lines and not (graph.coverage == "project" and len(graph.parse_seconds)):
         site = lines[0]
         saved = amount(costs.saved_files[site], costs.saved_bytes[site]) + in_units(costs.saved_units[site], units)
-        sentence += f"; without {quoted(graph.target(site))}, {quoted(graph.place(site))} would drop {saved}"
+        sentence += f"; removing {quoted(graph.target(site))} from {quoted(graph.place(site))} would save {saved}"
     elif len(graph.parse_seconds):
         file = int(graph.parse_seconds.argmax())
         sentence += f"; {quoted(graph.paths[file])} takes {format_value(graph.parse_seconds[file], 'seconds')} to parse"
@@ -45,7 +47,7 @@ def tables(analysis: Analysis, most: int) -> list[Table]:
 
 def costly_sites(analysis: Analysis, most: int) -> list[int]:
     graph, costs = analysis.graph, analysis.costs
-    saved = costs.saved_bytes if graph.has_sizes and graph.format != "sources+build" else costs.saved_files
+    saved = costs.saved_bytes if graph.has_all_sizes else costs.saved_files
     return ranked(np.where(analysis.is_own[graph.includer], saved + costs.saved_bytes * 1e-15, 0), most)
 
 
@@ -166,7 +168,7 @@ def _units(analysis: Analysis, most: int) -> Table:
     graph, costs = analysis.graph, analysis.costs
     counts = np.diff(costs.reach_starts).astype(np.float64)
     sizes = np.add.reduceat(np.maximum(graph.sizes, 0)[costs.reach_file], costs.reach_starts[:-1]).astype(np.float64)
-    by_size = graph.has_sizes and graph.format != "sources+build"
+    by_size = graph.has_all_sizes
     units = ranked(sizes if by_size else counts, most) if len(graph.roots) > 1 else []
     paths = [graph.paths[graph.roots[unit]] for unit in units]
     rows: list[list[Cell]] = [

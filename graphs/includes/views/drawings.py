@@ -1,0 +1,265 @@
+"""A header set's three drawings: the folded overview, one file with its neighbours, and everything."""
+
+from collections.abc import Iterable
+
+from graphs.drawing import Box, Drawing, Edge, Key, box_key, edge_key, heat, heat_keys
+from graphs.includes.analysis import Analysis
+from graphs.includes.graph import Origin
+from graphs.includes.tables import headline
+from graphs.includes.views.boxes import file_box, origin_keys, short_names
+from graphs.includes.views.folding import Fold, Folder, Part, essential
+from graphs.includes.wording import amount, in_units
+from graphs.layout import lay_out
+from graphs.queries import Pair
+from hearth.reports import quoted
+from hearth.units import format_value, plural
+
+MOST_BOXES = 40
+FEWEST_BOXES = 14
+# The largest drawing whose text is still readable when a 1440x900 window shows it whole.
+READABLE_WIDTH, READABLE_HEIGHT = 1400, 860
+MOST_MARKED_EDGES = 6
+LEAST_MARKED_SHARE = 0.04
+NEIGHBOURS_SHOWN = 12
+REST = "(other files)"
+
+
+class Overview:
+    def __init__(self, analysis: Analysis, link: str) -> None:
+        self.analysis = analysis
+        self.link = link
+        self.folder = Folder(analysis, MOST_BOXES)
+        self.title = headline(analysis)
+        self.boxes = self._boxes_that_fit()
+
+    def drawing(self, opened: list[str]) -> Drawing:
+        return self._drawn(self.folder.fold(self.boxes, opened), opened)
+
+    def _boxes_that_fit(self) -> int:
+        boxes = min(MOST_BOXES, len(self.folder.candidates))
+        while boxes > FEWEST_BOXES:
+            drawing = self._drawn(self.folder.fold(boxes, []), [])
+            if len(drawing.boxes) > MOST_BOXES:
+                boxes -= 1
+                continue
+            layout = lay_out(drawing)
+            excess = max(layout.width / READABLE_WIDTH, layout.height / READABLE_HEIGHT)
+            # A set that needs no folding keeps every file, even at a smaller scale.
+            if excess <= (1.5 if boxes == len(self.folder.above) else 1):
+                break
+            boxes = max(FEWEST_BOXES, min(boxes - 3, round(boxes / excess**0.7)))
+        return boxes
+
+    def _drawn(self, fold: Fold, opened: list[str]) -> Drawing:
+        graph, folder = self.analysis.graph, self.folder
+        names = short_names(graph.paths[part.members[0]] for part in fold.parts if not part.is_stack)
+        weights = [self._weight(part) for part in fold.parts]
+        roots = set(folder.roots)
+        hottest = max(
+            (w for w, part in zip(weights, fold.parts, strict=True) if part.members[0] not in roots), default=0
+        )
+        boxes = [self._box(part, names, opened) for part in fold.parts]
+        for box, part, weight in zip(boxes, fold.parts, weights, strict=True):
+            if part.members[0] in roots:
+                box.tone = "slate"
+            elif (
+                graph.coverage != "none" and graph.origins[part.members[0]] < Origin.SYSTEM
+            ) and weight > folder.total / 50:
+                box.tone = heat(weight, hottest) if box.shape != "pill" or weight >= hottest / 10 else box.tone
+        if fold.loose:
+            boxes.append(
+                Box(
+                    REST,
+                    f"{len(fold.loose):,} more",
+                    shape="stack",
+                    tooltip="Files that several boxes share",
+                    data={"external": False},
+                )
+            )
+            boxes[-1].opens, boxes[-1].click_opens = {"open": [*opened, REST]}, True
+        connections = {} if graph.coverage == "none" else folder.connections(fold)
+        marked = self._marked(fold, connections)
+        is_sparse = len(connections) <= 1.5 * len(fold.parts) and all(connections.values())
+        shown = set(connections) if is_sparse else essential(len(fold.parts), connections) | marked.keys()
+        edges = [self._edge(fold, pair, connections[pair], marked.get(pair)) for pair in sorted(shown)]
+        return Drawing(
+            self.title, boxes, edges, [], self._legend(boxes, edges), self._notes(fold, len(connections) - len(shown))
+        )
+
+    def _weight(self, part: Part) -> float:
+        return sum(self.folder.held[file] for file in part.members)
+
+    def _box(self, part: Part, names: dict[str, str], opened: list[str]) -> Box:
+        graph, first = self.analysis.graph, part.members[0]
+        if part.is_stack:
+            count = plural(len(part.members), "unit" if part.id.endswith("(units)") else "file")
+            label = f"{part.folder.rpartition('/')[2]}/* ({count})" if part.folder else count
+            box = Box(part.id, label, shape="stack", tooltip=f"{count} in {part.folder or '.'}/", click_opens=True)
+            box.data = {"external": False, "members": len(part.members)}
+        else:
+            box = file_box(graph, first, names[graph.paths[first]], self.link)
+        if part.folded:
+            box.title += f"  +{len(part.folded):,}"
+            box.tooltip += f"\n{plural(len(part.folded), 'file')} folded into it"
+            box.data["folded"] = len(part.folded)
+        if part.is_stack or any(graph.origins[file] != Origin.NAMELESS for file in part.folded):
+            box.opens = {"open": [*opened, part.id]}
+        return box
+
+    def _site(self, fold: Fold, pair: Pair) -> int | None:
+        source, target = fold.parts[pair[0]], fold.parts[pair[1]]
+        is_plain = not (source.is_stack or target.is_stack)
+        return self.analysis.edges.get((source.members[0], target.members[0])) if is_plain else None
+
+    def _marked(self, fold: Fold, connections: Iterable[Pair]) -> dict[Pair, int]:
+        costs, graph = self.analysis.costs, self.analysis.graph
+        saved, total = (
+            (costs.saved_bytes, self.analysis.bytes_included.sum())
+            if graph.has_all_sizes
+            else (costs.saved_files, len(costs.reach_file))
+        )
+        sites = {pair: site for pair in connections if (site := self._site(fold, pair)) is not None}
+        costly = [
+            pair
+            for pair, site in sites.items()
+            if saved[site] >= LEAST_MARKED_SHARE * total and costs.saved_files[site] > 2
+        ]
+        return {
+            pair: sites[pair]
+            for pair in sorted(costly, key=lambda pair: (-saved[sites[pair]], pair))[:MOST_MARKED_EDGES]
+        }
+
+    def _edge(self, fold: Fold, pair: Pair, is_direct: bool, marked: int | None) -> Edge:
+        source, target = fold.parts[pair[0]].id, fold.parts[pair[1]].id
+        site = self._site(fold, pair)
+        edge = Edge(source, target) if site is None else site_edge(self.analysis, site)
+        if not is_direct:
+            edge.stroke, edge.tooltip, edge.data = "dashed", "Through folded files", {"indirect": True}
+        if marked is not None:
+            edge.tone, edge.label = "strong", _saving_label(self.analysis, marked)
+        return edge
+
+    def _legend(self, boxes: list[Box], edges: list[Edge]) -> list[Key]:
+        keys = [box_key("unit" if len(self.folder.roots) > 1 else "root", "slate"), *origin_keys(boxes)]
+        keys += heat_keys("held by it alone") if any(box.tone.startswith("heat") for box in boxes) else []
+        keys += [edge_key("what removing it saves", "strong")] * any(edge.tone == "strong" for edge in edges)
+        return keys + [edge_key("through folded files", stroke="dashed")] * any(
+            edge.stroke == "dashed" for edge in edges
+        )
+
+    def _notes(self, fold: Fold, implied: int) -> list[str]:
+        files = len(self.folder.above)
+        hidden = [
+            file for file in self.folder.above if file not in fold.part_of or fold.parts[fold.part_of[file]].is_stack
+        ]
+        external = sum(not self.analysis.is_own[file] for file in hidden)
+        sentences = []
+        if hidden:
+            among = f", {external:,} of them external" if external else ""
+            sentences.append(f"{len(hidden):,} of {files:,} files are folded into stacks and +N{among}.")
+        if implied:
+            sentences.append(
+                f"{plural(implied, 'edge')} that other paths imply {'is' if implied == 1 else 'are'} hidden."
+            )
+        return [" ".join(sentences)] * bool(sentences) + coverage_notes(self.analysis)
+
+
+def everything(analysis: Analysis, link: str) -> Drawing:
+    graph = analysis.graph
+    digraph = analysis.unit_digraph(0) if len(graph.roots) == 1 else analysis.digraph
+    files = sorted(digraph.descendants(*graph.roots.tolist()))
+    reached, roots = set(files), set(graph.roots.tolist())
+    names = short_names(graph.paths[file] for file in files)
+    boxes = [file_box(graph, file, names[graph.paths[file]], link) for file in files]
+    for box, file in zip(boxes, files, strict=True):
+        box.tone = "slate" if file in roots else box.tone
+    pairs = (pair for pair in sorted(digraph.edges()) if pair[0] in reached and pair in analysis.edges)
+    edges = [site_edge(analysis, analysis.edges[pair]) for pair in pairs]
+    return Drawing(headline(analysis), boxes, edges, [], origin_keys(boxes), coverage_notes(analysis))
+
+
+def around(analysis: Analysis, file: int, opened: list[str], link: str) -> Drawing:
+    """The file, what includes it, what it includes, and a chain that leads to it from a unit."""
+    graph, costs = analysis.graph, analysis.costs
+    path = graph.paths[file]
+    chain = analysis.chain(costs.units_reading(file)[0], file) if costs.units[file] else [file]
+    pairs = list(zip(chain, chain[1:], strict=False))
+    stacks, stack_edges = [], []
+    sides = {
+        "includers": [(other, file) for other in analysis.digraph.predecessors(file)],
+        "includes": [(file, other) for other in analysis.digraph.successors(file)],
+    }
+    for side, found in sides.items():
+        found = [pair for pair in found if pair in analysis.edges and pair not in pairs]
+        found.sort(key=lambda pair: (-costs.saved_files[analysis.edges[pair]], -costs.held_files[sum(pair) - file]))
+        name = f"(more {side})"
+        room = NEIGHBOURS_SHOWN * (1 + 2 * opened.count(name)) * 2 // (3 if side == "includers" else 2)
+        pairs += found[:room]
+        if found[room:]:
+            stacks.append(
+                Box(
+                    name,
+                    f"{len(found) - room:,} more {side}",
+                    shape="stack",
+                    opens={"open": [*opened, name]},
+                    click_opens=True,
+                )
+            )
+            stack_edges.append(Edge(name, path) if side == "includers" else Edge(path, name))
+    files = list(dict.fromkeys([file, *(end for pair in pairs for end in pair)]))
+    names = short_names(graph.paths[other] for other in files)
+    boxes = [file_box(graph, other, names[graph.paths[other]], link) for other in files]
+    roots = set(graph.roots.tolist())
+    for box, other in zip(boxes, files, strict=True):
+        box.tone, box.focus = "slate" if other in roots else box.tone, other == file
+        box.opens = {} if other == file else {"around": box.id, "open": ""}
+    edges = []
+    for site in (analysis.edges[pair] for pair in dict.fromkeys(pairs) if pair in analysis.edges):
+        edges.append(site_edge(analysis, site))
+        if (
+            file in (graph.includer[site], graph.included[site])
+            and costs.saved_files[site] > 2 * costs.saved_units[site]
+        ):
+            edges[-1].tone, edges[-1].label = "strong", _saving_label(analysis, site)
+    counts = [sum(pair in analysis.edges for pair in found) for found in sides.values()]
+    title = f"{quoted(path)} has {plural(counts[0], 'includer')} and {plural(counts[1], 'include')}"
+    title += f"; it is read{in_units(costs.units[file], len(roots))}." if len(roots) > 1 else "."
+    legend = [box_key("unit", "slate"), *origin_keys(boxes)]
+    legend += [edge_key("what removing it saves", "strong")] * any(edge.label for edge in edges)
+    return Drawing(title, boxes + stacks, edges + stack_edges, [], legend, coverage_notes(analysis))
+
+
+def site_edge(analysis: Analysis, site: int) -> Edge:
+    graph = analysis.graph
+    source, target = graph.paths[graph.includer[site]], graph.paths[graph.included[site]]
+    tooltip = f"{graph.place(site)} includes {graph.target(site)}\n{saving_text(analysis, site)}"
+    return Edge(source, target, tooltip=tooltip.strip(), data={"line": int(graph.line[site]) or None})
+
+
+def saving_text(analysis: Analysis, site: int) -> str:
+    graph, costs = analysis.graph, analysis.costs
+    origin = graph.origins[graph.included[site]]
+    if not graph.has_savings or (graph.coverage == "project" and origin == Origin.LIBRARY):
+        return ""
+    if not costs.saved_files[site]:
+        return "removing it saves nothing"
+    units = in_units(costs.saved_units[site], len(graph.roots))
+    if origin >= Origin.SYSTEM:
+        return f"cost unknown; the only way to it{units}"
+    return f"removing it saves {amount(costs.saved_files[site], costs.saved_bytes[site])}{units}"
+
+
+def coverage_notes(analysis: Analysis) -> list[str]:
+    graph = analysis.graph
+    if graph.coverage in ("first", "none"):
+        return [
+            "Only each file's first includer is known." if graph.coverage == "first" else "The input holds no edges."
+        ]
+    return graph.notes[:1]
+
+
+def _saving_label(analysis: Analysis, site: int) -> str:
+    costs = analysis.costs
+    if analysis.graph.has_all_sizes:
+        return format_value(costs.saved_bytes[site], "bytes")
+    return plural(int(costs.saved_files[site]), "file")
