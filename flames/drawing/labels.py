@@ -1,0 +1,88 @@
+"""The telling part of a long name, and the package that a frame belongs to."""
+
+import re
+from pathlib import PurePosixPath
+
+from flames.model import Frame
+from flames.names import display_name
+
+HEADER_FRAME = "Source"  # clang's name for the time spent in one header, which is the frame's file
+LONGEST_LABEL = 200
+CLOSERS = {"<": ">", "(": ")", "[": "]"}
+# An operator's or an arrow's signs are not brackets.
+BRACKET_OR_SIGN = re.compile(r"(\boperator ?(?:\(\)|\[\]|<=>|<<?=?|->|>>?=?)|->|[<>()\[\]])")
+NEEDS_SHORTENING = re.compile(r"[<(\[/]| for ")
+IMPORT_PATH = re.compile(r"^[\w.@~%/-]*/(?!v\d+\.)(?=[^/\s]+$|[^/\s]+/v\d+\.[^/\s]+$)")
+SWIFT_RESULT = re.compile(r"(?: throws)? -> \S*| in conformance .*| where .*| : \S*")
+QUALIFIED = re.compile(r"\w(?:::|\.)[\w{~(<]")
+INSTALLED_PACKAGE = re.compile(r".*(?:(?:site|dist)-packages|node_modules)/((?:@[^/]+/)?[^/.]+)")
+# dtrace's module, a C++ namespace or Rust crate, a Java package, a Go import path.
+PACKAGE_IN_NAME = re.compile(r"([^`\s]+)`|(\w+)::|L?((?:[a-z]\w*[./])+)[A-Z][\w$]*:*\.|((?:[\w.~-]+/)*[\w%-]+)\.\D")
+
+
+def shown_name(name: str, file: str) -> str:
+    return f"{name} {file}" if name == HEADER_FRAME and file else display_name(name)
+
+
+def telling_part(shown: str) -> str:
+    """Without arguments, type parameters, result type and import path: `void ns::f<T>(int) const` is `ns::f`."""
+    if not NEEDS_SHORTENING.search(shown):
+        return shown
+    if shown.startswith(f"{HEADER_FRAME} "):
+        return shown.rpartition("/")[2]
+    bare = _without_brackets(shown.replace("(anonymous namespace)::", ""))[-2 * LONGEST_LABEL :]
+    if bare != shown or " for " in shown:
+        words = SWIFT_RESULT.sub("", bare).replace("operator ", "operator\xa0").split(" ")
+        qualified = [word for word in words if QUALIFIED.search(word)]
+        bare = qualified[-1].lstrip("*&") + " closure" * ("closure" in words) if qualified else " ".join(words).strip()
+    return IMPORT_PATH.sub("", bare)[-LONGEST_LABEL:] or shown
+
+
+def _without_brackets(name: str) -> str:
+    """A bracket that is a step of the path stays, as in `<module>` and `http.(*conn).serve`."""
+    kept: list[str] = []
+    closers: list[str] = []
+    kept_depth = 0
+    for piece in filter(None, BRACKET_OR_SIGN.split(name)):
+        is_kept = len(closers) == kept_depth
+        if piece in CLOSERS:
+            closers.append(CLOSERS[piece])
+            is_kept = is_kept and (not kept or kept[-1].endswith("."))
+            kept_depth += is_kept
+        elif closers and piece == closers[-1]:
+            closers.pop()
+            kept_depth -= is_kept
+        if is_kept:
+            kept.append(piece)
+    if closers:
+        return name
+    bare = "".join(kept).replace("::::", "::")
+    implementer, is_rust, rest = bare.partition(">::")
+    return f"{implementer[1:].partition(' as ')[0]}::{rest}" if is_rust and bare.startswith("<") else bare
+
+
+def shorten(label: str, room: int) -> str:
+    """`label` in `room` characters. `static/flames/labels.js` is the browser's twin; a test keeps them in step."""
+    if len(label) <= room:
+        return label
+    if room < 3:
+        return ""
+    found = re.search(r"[^.:/`]{2,}.?\Z", label[-LONGEST_LABEL:])
+    last = found[0] if found else label
+    if len(last) + 4 < room:
+        return "…" + label[1 - room :]
+    return last if len(last) <= room else last[: room - 1] + "…"
+
+
+def package_of(frame: Frame, label: str) -> str:
+    """The library, crate, namespace or package, as far as the frame tells; `label` is its telling part."""
+    file = frame.file.replace("\\", "/")
+    if installed := INSTALLED_PACKAGE.match(file):
+        return installed[1]
+    is_script = file.endswith((".py", ".js", ".mjs", ".ts", ".rb")) or frame.name == HEADER_FRAME
+    for name in () if is_script else (frame.name[:LONGEST_LABEL], label):
+        if found := PACKAGE_IN_NAME.match(name):
+            return found[found.lastindex or 0].rstrip("./")
+    if frame.module:
+        return frame.module.rpartition("/")[2]
+    return (PurePosixPath(file).parent.name or file) if file else ""

@@ -1,0 +1,146 @@
+"""The viewer's data: four bytes that give a JSON header's length, the header, then columns for typed arrays.
+
+`static/flames/payload.js` reads it, and describes each field.
+"""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from flames.drawing import outline
+from flames.drawing.colours import PALETTE, shade_of
+from flames.drawing.labels import package_of, shown_name, telling_part
+from flames.drawing.subject import Subject
+from flames.model import Frame, FrameKind, Indexes, Profile, Values
+from flames.names import function_of
+
+MOST_FIRST_NODES = 4000
+FIRST_LEAST_SHARE = 1 / 2000
+ALIGNMENT = 8
+TRACE_FORMATS = ("xplane", "chrome-trace")  # in these, only an HLO instruction has a module
+
+
+def first_picture(subject: Subject) -> bytes:
+    """A small profile comes whole, and the viewer asks for nothing more."""
+    profile = subject.profile
+    if is_small(profile):
+        return whole_tree(subject)
+    same_frame = outline.first_of_each(map(function_of, profile.frames))
+    drawn = subject.pruned(same_frame, FIRST_LEAST_SHARE, MOST_FIRST_NODES)
+    selves = {metric.name: values for metric, values in zip(subject.metrics, drawn.selves, strict=True)}
+    return _tree(subject, drawn, [selves.get(metric.name, np.zeros(0)) for metric in profile.metrics], complete=False)
+
+
+def is_small(profile: Profile) -> bool:
+    return len(profile.parent) <= MOST_FIRST_NODES
+
+
+def whole_tree(subject: Subject) -> bytes:
+    drawn, _ = outline.whole(subject.profile)
+    return _tree(subject, drawn, drawn.selves, complete=True)
+
+
+def times(profile: Profile) -> bytes:
+    _, place = outline.whole(profile)
+    timelines = {metric.name: metric.timeline for metric in profile.metrics if metric.timeline}
+    columns: dict[str, ArrayLike] = {}
+    for index, timeline in enumerate(timelines.values()):
+        columns[f"thread{index}"], columns[f"node{index}"] = timeline.thread, place[timeline.node]
+        columns[f"start{index}"], columns[f"duration{index}"] = timeline.start, timeline.duration
+        columns[f"value{index}"] = np.maximum(timeline.value, 0)
+    return _encode({"metrics": list(timelines)}, columns)
+
+
+def _tree(subject: Subject, drawn: outline.Outline, selves: list[Values], *, complete: bool) -> bytes:
+    profile, difference = subject.profile, subject.difference
+    labels = np.flatnonzero(np.bincount(drawn.label)).astype(np.int32)
+    functions, columns = _functions(profile, labels)
+    columns |= {"depth": drawn.depth, "frame": np.searchsorted(labels, drawn.label)}
+    columns |= {f"self{index}": values for index, values in enumerate(selves)}
+    threads = zip(outline.thread_names(profile), profile.threads, strict=True) if complete else ()
+    header = {
+        "complete": complete,
+        "estimated": profile.estimated,
+        "diff": difference and {"metric": difference.metric, "byShare": difference.by_share},
+        "metric": subject.metrics[-1].name,
+        "metrics": [
+            {
+                "name": metric.name,
+                "unit": metric.unit,
+                "sampled": metric.samples is not None,
+                "timed": metric.timeline is not None,
+                "clipped": bool(metric.values.min() < 0),
+            }
+            for metric in profile.metrics
+        ],
+        "splitsThreads": outline.splits_threads(profile),
+        "threadCount": len(profile.threads),
+        "threads": [{"name": name, "label": thread.label} for name, thread in threads],
+        "palette": PALETTE,
+        "functions": functions,
+    }
+    return _encode(header, columns)
+
+
+def _functions(profile: Profile, labels: Indexes) -> tuple[dict[str, Any], dict[str, ArrayLike]]:
+    """The table of functions, sorted by name, and each label's row in it. Threads and the root get rows too."""
+    others = [*outline.thread_names(profile), "all"]
+    every_frame = profile.frames + [Frame(name) for name in others]
+    other_kinds = [outline.THREAD] * len(profile.threads) + [outline.ROOT]
+    frames = [every_frame[label] for label in labels.tolist()]
+    kinds = np.array([frame.kind for frame in profile.frames] + other_kinds)[labels]
+    roles = np.where(kinds < FrameKind.PLACEHOLDER, 0, kinds).tolist()
+    keys = [
+        (*(function_of(frame) if role < outline.THREAD else (frame.name, "")), role)
+        for frame, role in zip(frames, roles, strict=True)
+    ]
+    example = dict(zip(reversed(keys), reversed(frames), strict=True))
+    shown = {key: shown_name(key[0], key[1]) for key in example}
+    rows = sorted(example, key=shown.__getitem__)
+    row_of = {key: row for row, key in enumerate(rows)}
+    names, wholes = [key[0] for key in rows], [shown[key] for key in rows]
+    short = list(map(telling_part, wholes))
+    functions = {
+        "names": names,
+        "files": [key[1] for key in rows],
+        "shown": _unless_same(wholes, names),
+        "labels": _unless_same(short, wholes),
+        "symbols": _unless_same([example[key].name for key in rows], names),
+        "packages": [package_of(example[key], label) for key, label in zip(rows, short, strict=True)],
+    }
+    is_trace = profile.format in TRACE_FORMATS
+    columns: dict[str, ArrayLike] = {
+        "functionKind": [key[2] for key in rows],
+        "isInstruction": [int(is_trace and bool(example[key].module)) for key in rows],
+        "shade": list(map(shade_of, wholes)),
+        "function": [row_of[key] for key in keys],
+        "line": [frame.line for frame in frames],
+        "kind": kinds,
+    }
+    return functions, columns
+
+
+def _unless_same(texts: list[str], usual: list[str]) -> list[str | int]:
+    return [0 if text == other else text for text, other in zip(texts, usual, strict=True)]
+
+
+def _encode(header: dict[str, Any], columns: dict[str, ArrayLike]) -> bytes:
+    places, body = {}, bytearray()
+    for name, given in columns.items():
+        column = _narrowest(np.asarray(given))
+        places[name] = (column.dtype.name, len(body), len(column))
+        body += column.tobytes() + bytes(-column.nbytes % ALIGNMENT)
+    text = msgspec.json.encode({**header, "columns": places})
+    text += b" " * (-(4 + len(text)) % ALIGNMENT)
+    return len(text).to_bytes(4, "little") + text + body
+
+
+def _narrowest(column: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """No column has a negative number."""
+    largest = column.max(initial=0)
+    if largest >= 2**32:
+        return column.astype(np.float64)
+    narrow = column.astype(np.min_scalar_type(int(largest)))
+    return narrow if (narrow == column).all() else column

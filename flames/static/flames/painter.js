@@ -1,0 +1,132 @@
+// Paints boxes on a canvas.
+import { frameColour } from "./colours.js";
+import { shorten } from "./labels.js";
+import { Kind } from "./payload.js";
+import { changeText, plural } from "./wording.js";
+
+/** @typedef {import("./layout.js").Box} Box */
+
+const PADDING = 4;
+const LOWEST_LABELLED_ROW = 12;
+const NARROWEST_LABELLED_BOX = 26;
+const FADED = 0.4;
+
+export class Painter {
+  /** @param {CanvasRenderingContext2D} context @param {import("./analysis.js").Analysis} analysis */
+  constructor(context, theme, analysis, { width, rowHeight, side }) {
+    Object.assign(this, { context, theme, analysis, width, side });
+    this.profile = analysis.profile;
+    this.found = analysis.found;
+    this.selected = analysis.selected;
+    this.byPackage = analysis.host.get("colour") === "package";
+    this.height = rowHeight > 5 ? rowHeight - 1 : rowHeight;
+    this.font = `${rowHeight < 18 ? 11 : 12}px ${theme.font}`;
+    this.isItalic = false;
+    context.font = this.font;
+    context.textBaseline = "middle";
+  }
+
+  paint(/** @type {Box} */ box, /** @type {number} */ top) {
+    const [left, width] = this.#place(box);
+    if (box.frame !== undefined) return this.#paintFrame(box, left, top, width);
+    const { context, theme } = this;
+    context.globalAlpha = 1;
+    context.fillStyle = box.narrow ? theme.line : theme.sunken;
+    context.fillRect(left, top, width, this.height);
+    context.fillStyle = box.title ? theme.text : theme.muted;
+    const text = box.title ?? (box.folded ? `${plural(box.folded.length, "frame")} folded` : `${box.narrow.toLocaleString("en")} more`);
+    if (width > 70) this.#write(text, text, left, top, width, false);
+    const hides = (marks) => marks && box.folded?.some(({ branch }) => marks.chosen[branch.function]);
+    for (const { at, marks } of box.ticks ?? [this.found, this.selected].filter(hides).map((marks) => ({ at: 0, marks }))) {
+      context.fillStyle = marks === this.found ? theme.match : theme.text;
+      context.fillRect(Math.min(at, this.width - 2), top, 2, this.height);
+    }
+  }
+
+  outline(/** @type {Box} */ box, /** @type {number} */ top, /** @type {string} */ colour, thickness = 2) {
+    const [left, width] = this.#place(box);
+    Object.assign(this.context, { globalAlpha: 1, strokeStyle: colour, lineWidth: thickness });
+    this.context.strokeRect(left + thickness / 2, top + thickness / 2, Math.max(0, width - thickness), this.height - thickness);
+  }
+
+  /** On whole pixels, with a gap where there is room for one. */
+  #place(/** @type {Box} */ box) {
+    const left = Math.round(Math.max(0, box.left));
+    const width = Math.round(Math.min(this.width, box.right)) - left;
+    return [left, width > 2 ? width - 1 : width];
+  }
+
+  #paintFrame(/** @type {Box} */ box, left, top, width) {
+    const { context, theme, profile } = this;
+    const [row, kind] = [profile.frames.functions[box.frame], profile.frames.kinds[box.frame]];
+    const isFound = this.found?.chosen[row];
+    const isQuiet = kind >= Kind.THREAD && !profile.diff;
+    const isFaded = box.isContext || (this.found && !isFound);
+    context.globalAlpha = isQuiet ? 1 : isFaded ? FADED : profile.diff ? 1 : Number(theme.opacity);
+    if (profile.diff) this.#fillChange(box.branch, left, top, width);
+    else {
+      context.fillStyle = isQuiet ? theme.plain : isFound ? theme.found : frameColour(profile, box.frame, this.byPackage);
+      context.fillRect(left, top, width, this.height);
+    }
+    context.globalAlpha = isFaded ? 0.8 : 1;
+    context.fillStyle = isFaded || isQuiet || profile.diff ? theme.text : theme.ink;
+    const line = box.branch?.growth.byLine && profile.frames.lines[box.frame];
+    const suffix = line ? `:${line}` : "";
+    const room = width - (profile.diff ? this.#writeChange(box.branch, left, top, width) : 0);
+    this.#write(profile.functions.shown[row] + suffix, profile.functions.labels[row] + suffix, left, top, room, kind === Kind.INLINED);
+    if (this.selected?.chosen[row]) this.outline(box, top, theme.text);
+    else if (isFound && profile.diff) this.outline(box, top, theme.match);
+  }
+
+  /** The strong part of a box is as wide as its change, so a box that is all strong is new or has vanished. */
+  #fillChange(/** @type {import("./branches.js").Branch} */ branch, left, top, width) {
+    const { context, theme, side } = this;
+    const base = branch.base * branch.growth.baseScale;
+    const change = this.analysis.change(branch.base, branch.head) && branch.head - base;
+    const direction = change > 0 ? "worse" : "better";
+    const own = { base, head: branch.head }[side] ?? branch.weight;
+    const isSlight = Math.abs(change) < 0.02 * branch.weight;
+    context.fillStyle = isSlight ? theme.plain : theme[`${direction}-tint`];
+    context.fillRect(left, top, width, this.height);
+    if (side === (change > 0 ? "base" : "head") || !own) return;
+    context.fillStyle = theme[direction];
+    context.fillRect(left, top, Math.min(1, Math.abs(change) / own) * width, this.height);
+    if (branch.head) return;
+    context.fillStyle = this.hatching ??= hatching(context, theme["better-tint"]);
+    context.fillRect(left, top, width, this.height);
+  }
+
+  /** Gives the width that it took. */
+  #writeChange(branch, left, top, width) {
+    if (width < 150 || this.height < LOWEST_LABELLED_ROW || !this.analysis.change(branch.base, branch.head)) return 0;
+    const text = changeText(this.analysis, branch.base, branch.head);
+    this.#slant(false);
+    const taken = this.context.measureText(text).width + PADDING;
+    this.context.fillText(text, left + width - taken, top + this.height / 2 + 0.5);
+    return taken + PADDING;
+  }
+
+  #write(whole, label, left, top, width, isItalic) {
+    if (width < NARROWEST_LABELLED_BOX || this.height < LOWEST_LABELLED_ROW) return;
+    this.#slant(isItalic);
+    const room = width - 2 * PADDING + 1;
+    const measure = (text) => this.context.measureText(text).width;
+    let text = whole.length * 4 < room && measure(whole) <= room ? whole : shorten(label, Math.floor(room / 4));
+    for (let taken; text && (taken = measure(text)) > room; ) {
+      text = shorten(label, Math.min(text.length - 1, Math.floor((text.length * room) / taken)));
+    }
+    this.context.fillText(text, left + PADDING, top + this.height / 2 + 0.5);
+  }
+
+  #slant(/** @type {boolean} */ isItalic) {
+    if (isItalic !== this.isItalic) this.context.font = (isItalic ? "italic " : "") + this.font;
+    this.isItalic = isItalic;
+  }
+}
+
+function hatching(/** @type {CanvasRenderingContext2D} */ context, /** @type {string} */ colour) {
+  const tile = new OffscreenCanvas(6, 6).getContext("2d");
+  tile.fillStyle = colour;
+  for (let step = 0; step < 6; step++) tile.fillRect(step, 5 - step, 1, 1);
+  return context.createPattern(tile.canvas, "repeat");
+}

@@ -1,0 +1,174 @@
+// One scrolling canvas of boxes: its size, its rows, and what lies under the pointer or the keyboard's cursor.
+import { h } from "../hearth/dom.js";
+import { readTheme } from "./colours.js";
+import { describe } from "./figures.js";
+import { listenForKeys, listenForPointer } from "./gestures.js";
+import { foldTrunk } from "./layout.js";
+import { Painter } from "./painter.js";
+
+/**
+ * @typedef {import("./layout.js").Box} Box
+ * @typedef {import("./layout.js").Span} Span
+ * @typedef {{box: Box, row: number}} Spot
+ *
+ * @typedef {object} Scene
+ * @property {import("./analysis.js").Analysis} analysis
+ * @property {string} key when it changes, the picture scrolls back to its root
+ * @property {Span} span
+ * @property {(span: Span, width: number) => Box[][]} layOut
+ * @property {(box: Box) => void} onPick
+ * @property {(span: Span, replace: boolean) => void} onSpan
+ * @property {boolean} rootBelow
+ * @property {"base" | "head"} [side]
+ * @property {boolean} [isPaired] its rows must stay level with another picture's
+ */
+
+const [LOWEST_ROW, TALLEST_ROW] = [16, 26];
+const TELLING_WIDTH = 12;
+const SETTLING_MILLISECONDS = 120;
+
+export class Picture {
+  /** @type {Scene | null} */
+  scene = null;
+  /** @type {Box[][]} */
+  rows = [];
+  /** @type {Spot | null} */
+  cursor = null;
+
+  constructor(/** @type {string} */ label) {
+    this.canvas = h("canvas");
+    this.sheet = h("div", {}, this.canvas);
+    this.scroller = h("div", { class: "flames-scroller", tabindex: 0, role: "application", "aria-label": label }, this.sheet);
+    this.tooltip = h("div", { class: "flames-tooltip", role: "status", hidden: true });
+    this.element = h("div", { class: "flames-picture" }, this.scroller, this.tooltip);
+    this.scroller.addEventListener("scroll", () => this.paint());
+    new ResizeObserver(() => this.#resize()).observe(this.scroller);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.paint());
+    listenForPointer(this);
+    listenForKeys(this);
+  }
+
+  show(/** @type {Scene} */ scene) {
+    if (scene.key !== this.scene?.key) [this.needsScroll, this.isUnfolded] = [true, false];
+    clearTimeout(this.settling);
+    this.scene = scene;
+    this.span = scene.span;
+    this.arrange();
+  }
+
+  /** Follows a drag or the wheel at once, and puts the span in the URL when it settles. */
+  slideTo(/** @type {Span} */ [from, to]) {
+    const size = Math.min(1, Math.max(1e-10, to - from));
+    const start = Math.min(1 - size, Math.max(0, from));
+    this.span = [start, start + size];
+    this.arrange();
+    clearTimeout(this.settling);
+    this.settling = setTimeout(() => this.scene.onSpan(this.span, true), SETTLING_MILLISECONDS);
+  }
+
+  pick(/** @type {Box} */ box) {
+    if (box.folded) {
+      this.isUnfolded = true;
+      this.arrange();
+    } else if (box.span) this.scene.onSpan(box.span, false);
+    else if (!box.title) this.scene.onPick(box);
+  }
+
+  #resize() {
+    if (this.scroller.clientWidth !== this.width || this.scroller.clientHeight !== this.height) this.arrange();
+  }
+
+  arrange() {
+    const fromRoot = this.#scrolledFromRoot();
+    [this.width, this.height] = [this.scroller.clientWidth, this.scroller.clientHeight];
+    const { scene, width, height } = this;
+    if (!scene || !width || !height) return;
+    const squeezes = scene.analysis.host.get("fit");
+    this.rows = scene.layOut(this.span, width);
+    if (!squeezes && !this.isUnfolded && this.#tellingRows() * LOWEST_ROW > height) this.rows = foldTrunk(this.rows, width);
+    const fitting = Math.floor(height / this.#tellingRows());
+    this.rowHeight = scene.isPaired ? 18 : Math.min(TALLEST_ROW, Math.max(LOWEST_ROW, fitting));
+    if (squeezes) this.rowHeight = Math.min(this.rowHeight, height / this.rows.length);
+    this.sheetHeight = Math.max(height, Math.floor(this.rows.length * this.rowHeight));
+    this.sheet.style.height = `${this.sheetHeight}px`;
+    this.#scrollFromRoot(this.needsScroll ? this.#distanceToSelection() : fromRoot);
+    this.needsScroll = false;
+    this.point(null);
+  }
+
+  /** A thin spike does not count: it is there to scroll to. */
+  #tellingRows() {
+    return 1 + this.rows.findLastIndex((row) => row.some((box) => box.right - box.left >= TELLING_WIDTH));
+  }
+
+  #scrolledFromRoot() {
+    const { scrollTop } = this.scroller;
+    return this.scene?.rootBelow ? this.sheetHeight - this.height - scrollTop || 0 : scrollTop;
+  }
+
+  #scrollFromRoot(/** @type {number} */ distance) {
+    this.scroller.scrollTop = this.scene.rootBelow ? this.sheetHeight - this.height - distance : distance;
+  }
+
+  /** How far to scroll for the widest box of the selected function to be in sight. */
+  #distanceToSelection() {
+    const { selected, profile } = this.scene.analysis;
+    let [widest, depth] = [0, 0];
+    for (const [row, boxes] of selected ? this.rows.entries() : []) {
+      for (const { frame, left, right, isContext } of boxes) {
+        const isSelected = !isContext && selected.chosen[profile.frames.functions[frame]];
+        if (isSelected && right - left > widest) [widest, depth] = [right - left, row * this.rowHeight];
+      }
+    }
+    return depth > this.height * 0.8 ? depth - this.height / 2 : 0;
+  }
+
+  /** In pixels from the top of what is in sight. */
+  topOf(/** @type {number} */ row) {
+    const onSheet = this.scene.rootBelow ? this.sheetHeight - (row + 1) * this.rowHeight : row * this.rowHeight;
+    return onSheet - this.scroller.scrollTop;
+  }
+
+  /** @returns {Spot | null} */
+  spotAt(/** @type {number} */ x, /** @type {number} */ y) {
+    const onSheet = y + this.scroller.scrollTop;
+    const row = Math.floor((this.scene?.rootBelow ? this.sheetHeight - onSheet : onSheet) / this.rowHeight);
+    const box = this.rows[row]?.find(({ left, right }) => left <= x && x < right);
+    return box ? { box, row } : null;
+  }
+
+  /** Moves the cursor and its tooltip. */
+  point(/** @type {Spot | null} */ spot, x = Math.max(0, spot?.box.left)) {
+    const { tooltip } = this;
+    if (!spot || spot.box !== this.cursor?.box) {
+      this.cursor = spot;
+      const lines = spot ? describe(this.scene.analysis, spot.box).flat().filter(Boolean) : [];
+      tooltip.replaceChildren(...lines);
+      tooltip.hidden = !lines.length;
+      this.paint();
+    }
+    if (tooltip.hidden) return;
+    const frame = this.scroller.getBoundingClientRect();
+    const top = frame.top + this.topOf(spot.row);
+    const below = top + this.rowHeight + 8;
+    tooltip.style.left = `${Math.max(4, Math.min(frame.left + x + 12, innerWidth - tooltip.offsetWidth - 8))}px`;
+    tooltip.style.top = `${below + tooltip.offsetHeight < innerHeight ? below : top - tooltip.offsetHeight - 8}px`;
+  }
+
+  paint() {
+    const { canvas, scene, width, height, rowHeight, cursor } = this;
+    if (!scene || !width || !height) return;
+    [canvas.width, canvas.height] = [Math.round(width * devicePixelRatio), Math.round(height * devicePixelRatio)];
+    [canvas.style.width, canvas.style.height] = [`${width}px`, `${height}px`];
+    const context = canvas.getContext("2d");
+    context.scale(devicePixelRatio, devicePixelRatio);
+    const theme = readTheme(this.element);
+    const painter = new Painter(context, theme, scene.analysis, { width, rowHeight, side: scene.side });
+    const origin = this.topOf(0);
+    this.rows.forEach((boxes, row) => {
+      const top = origin + (scene.rootBelow ? -row : row) * rowHeight;
+      if (top > -rowHeight && top < height) for (const box of boxes) painter.paint(box, top);
+    });
+    if (cursor && !cursor.box.title) painter.outline(cursor.box, this.topOf(cursor.row), theme.text, 1);
+  }
+}

@@ -1,0 +1,131 @@
+// The controls above the picture, and the line that lists what is filtered out.
+import { h } from "../hearth/dom.js";
+import { displayMenu, filterMenu, menu, threadMenu } from "./menus.js";
+import { changeText, plural, rangeText, shareText } from "./wording.js";
+
+/** @typedef {import("./analysis.js").Analysis} Analysis */
+
+export const VIEW_NAMES = {
+  graph: "Graph",
+  sides: "Side by side",
+  inverted: "Inverted",
+  sandwich: "Sandwich",
+  table: "Table",
+  timeline: "Timeline",
+};
+export const NO_ZOOM = { zoom: "", span: "", callers: "", callees: "", "callers-span": "", "callees-span": "" };
+
+/** The graph and its two sides are one tree, so a zoom carries over between them. */
+export function openView(/** @type {Analysis} */ analysis, /** @type {string} */ view) {
+  const keepsZoom = [view, analysis.view].every((name) => name === "graph" || name === "sides");
+  analysis.host.set({ view: view === "graph" ? "" : view, ...(keepsZoom ? {} : NO_ZOOM) });
+}
+
+export const zoomedOut = (/** @type {Analysis} */ { view }) => (view === "timeline" ? { range: "" } : NO_ZOOM);
+
+export const isZoomed = (/** @type {Analysis} */ analysis) =>
+  Object.keys(zoomedOut(analysis)).some((state) => analysis.host.get(state));
+
+function segmented(/** @type {string} */ label, /** @type {Record<string, string>} */ names, onChoice) {
+  const buttons = Object.entries(names).map(([value, name]) => h("button", { value, onclick: () => onChoice(value) }, name));
+  return h("div", { class: "segmented", role: "group", "aria-label": label }, buttons);
+}
+
+function press(/** @type {Element} */ group, /** @type {string} */ value) {
+  for (const button of group.children) button.setAttribute("aria-pressed", button.value === value);
+}
+
+export class Toolbar {
+  /** @param {Analysis} analysis */
+  constructor(analysis) {
+    const { host, profile } = (this.analysis = analysis);
+    this.views = segmented("View", VIEW_NAMES, (view) => openView(this.analysis, view));
+    this.compare = segmented("Compare by", { share: "Share", absolute: "Absolute" }, (compare) => host.set({ compare }));
+    const chooseMetric = () => host.set({ metric: this.metric.value });
+    const metrics = profile.metrics.map(({ name }) => h("option", { value: name }, name));
+    this.metric = h("select", { "aria-label": "Metric", onchange: chooseMetric }, metrics);
+    this.reset = h("button", { onclick: () => host.set(zoomedOut(this.analysis)) }, "Reset zoom");
+    this.search = h("input", {
+      type: "search",
+      placeholder: "Search (regex)",
+      "aria-label": "Search functions",
+      spellcheck: "false",
+      autocapitalize: "off",
+      oninput: () => host.set({ search: this.search.value }, { replace: Boolean(host.get("search")) }),
+      onkeydown: (event) => event.key === "Enter" && this.selectMatch(event.shiftKey ? -1 : 1),
+    });
+    const toggleCase = () => host.set({ case: !host.get("case") }, { replace: true });
+    this.matchCase = h("button", { title: "Match case", "aria-label": "Aa: match case", onclick: toggleCase }, "Aa");
+    this.matched = h("output", { class: "flames-matched" });
+    this.chips = h("div", { class: "flames-chips" });
+    const controls = [
+      this.views,
+      profile.diff ? this.compare : metrics.length > 1 && this.metric,
+      profile.threadCount > 1 && menu("Threads", () => threadMenu(this.analysis)),
+      menu("Filter", () => filterMenu(this.analysis)),
+      menu("Display", () => displayMenu(this.analysis)),
+      this.reset,
+      h("div", { class: "flames-search" }, this.matched, h("div", { class: "segmented" }, this.search, this.matchCase)),
+    ];
+    this.element = h("div", {}, h("div", { class: "toolbar" }, controls), this.chips);
+  }
+
+  /** Needs no tree, so the controls follow the state while that loads. */
+  showState(/** @type {Analysis} */ analysis) {
+    const { host } = (this.analysis = analysis);
+    press(this.views, analysis.view);
+    press(this.compare, analysis.byShare ? "share" : "absolute");
+    for (const button of this.views.children) button.hidden = !analysis.views.includes(button.value);
+    this.metric.value = analysis.metric.name;
+    this.reset.disabled = !isZoomed(analysis);
+    if (this.search.value !== host.get("search")) this.search.value = host.get("search");
+    this.matchCase.setAttribute("aria-pressed", Boolean(host.get("case")));
+  }
+
+  showResults(/** @type {Analysis} */ analysis) {
+    this.matched.replaceChildren(...matchedShare(analysis));
+    this.chips.replaceChildren(...chips(analysis));
+  }
+
+  /** Steps through the functions that the search found, heaviest first. */
+  selectMatch(/** @type {number} */ step) {
+    const { analysis } = this;
+    if (!analysis.profile.complete || !analysis.found) return;
+    const { head, base } = analysis.sums;
+    const weight = (row) => head.total[row] + (base?.total[row] ?? 0);
+    const rows = foundRows(analysis).sort((a, b) => weight(b) - weight(a));
+    const place = rows.indexOf(analysis.selected?.row);
+    if (rows.length) analysis.host.set(analysis.selecting(rows.at(place < 0 ? 0 : (place + step) % rows.length)), { replace: true });
+  }
+}
+
+const foundRows = (/** @type {Analysis} */ { sums, found }) => sums.rows.filter((row) => found.chosen[row]);
+
+function matchedShare(/** @type {Analysis} */ analysis) {
+  const { found, tree } = analysis;
+  if (!found) return [];
+  if (!found.nodes.length) return ["No match"];
+  const head = found.total(tree.head);
+  const change = tree.base ? ` (${changeText(analysis, found.total(tree.base), head)})` : "";
+  return [h("b", {}, shareText(analysis, head)), `${change} in ${plural(foundRows(analysis).length, "function")}`];
+}
+
+function chips(/** @type {Analysis} */ analysis) {
+  const { host, range, tree, profile } = analysis;
+  const chip = (label, text, changes) =>
+    h("button", { class: "flames-chip", title: "Remove this filter", onclick: () => host.set(changes) }, label, text && h("code", {}, text));
+  const readable = (pattern) => /^\^(?:\\.|[^\\^$.*+?()[\]{}|])*\$$/.test(pattern) ? pattern.slice(1, -1).replace(/\\(.)/g, "$1") : pattern;
+  const listed = Object.entries({ focus: "Focus", hide: "Hide", merge: "Merge", thread: "Thread" }).flatMap(([state, label]) => {
+    const values = host.getAll(state);
+    return values.map((value) => chip(label, readable(value), { [state]: values.filter((other) => other !== value) }));
+  });
+  if (host.get("collapse")) listed.push(chip("Recursion collapsed", "", { collapse: "" }));
+  if (range && analysis.view !== "timeline") listed.push(chip(rangeText(range), "", { range: "" }));
+  const note = (tone, text) => h("span", { class: tone }, text);
+  return [
+    ...listed,
+    listed.length && note("muted", `${shareText(analysis, tree.head.total[0])} of the profile is shown`),
+    profile.estimated && note("caution", "Estimated from a call graph: self values are exact, and the stacks are not."),
+    analysis.metric.clipped && note("caution", "Stacks with a negative value are left out."),
+  ].filter(Boolean);
+}
