@@ -2,12 +2,13 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-ROOT = Path(__file__).parent.parent
+from tests.servers import POSTGRES_PATH, ROOT, Postgres, Redis, Server
+
+pytest_plugins = ["tests.cast"]
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -80,3 +81,34 @@ def page(browser):
     yield page
     context.close()
     assert errors == []
+
+
+@pytest.fixture(scope="session")
+def postgres(need):
+    need("initdb", POSTGRES_PATH)
+    running = Postgres()
+    yield running
+    running.stop()
+
+
+@pytest.fixture(scope="module")
+def redis(need):
+    need("redis-server")
+    running = Redis()
+    yield running
+    running.stop()
+
+
+@pytest.fixture(scope="module", params=["embedded", "production"])
+def backends(request):
+    """The environment of each set-up, with a database of its own."""
+    if request.param == "embedded":
+        return {}
+    database = request.getfixturevalue("postgres").new_database()
+    return {"DATABASE_URL": database, "REDIS_URL": request.getfixturevalue("redis").url}
+
+
+@pytest.fixture(scope="module")
+def server(backends, tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server"), backends) as running:
+        yield running

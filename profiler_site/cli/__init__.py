@@ -1,5 +1,6 @@
 """The `hearth` command. A subcommand's module is imported only when it runs, so offline commands load no Django."""
 
+import gc
 import importlib
 import os
 import sys
@@ -13,6 +14,13 @@ COMMANDS = {
     "info": "offline",
     "render": "offline",
     "diff": "offline",
+    "upload": "upload",
+    "serve": "server",
+    "web": "server",
+    "worker": "server",
+    "token": "accounts",
+    "user": "accounts",
+    "manage": "accounts",
     "includes": "includes",
     "check": "check",
     "build": "check",
@@ -40,6 +48,8 @@ def hearth() -> None:
 def main() -> None:
     # Starting a BLAS thread pool is a large part of importing NumPy, and nothing here multiplies matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Readers make millions of small objects that live on, and the collector would keep looking through them.
+    gc.set_threshold(200_000, 50, 100)
     try:
         sys.exit(hearth(prog_name="hearth", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -1,0 +1,1 @@
+"""People, projects, tokens, and who may do what."""

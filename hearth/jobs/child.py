@@ -1,0 +1,93 @@
+"""Runs one function in a fresh process with a time and a memory limit, so that no upload can hurt the worker."""
+
+import multiprocessing
+import multiprocessing.connection
+import os
+import resource
+import signal
+import threading
+import traceback
+from collections.abc import Callable
+from multiprocessing.process import BaseProcess
+from typing import Any, ParamSpec, TypeVar
+
+from hearth import limits
+from hearth.errors import BadRequest, HearthError
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+context = multiprocessing.get_context("forkserver")
+running: set[BaseProcess] = set()
+
+
+class ChildDied(Exception):
+    """Killed or crashed, which may not happen again."""
+
+
+class ReaderFault(HearthError):
+    """An error that Hearth did not expect. `trace` is for the log."""
+
+    def __init__(self, message: str, trace: str) -> None:
+        super().__init__(message)
+        self.trace = trace
+
+
+def run_limited(function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=_child_main, args=(sender, function, args, kwargs))
+    with receiver:
+        with sender:
+            # This waits for the fork server's warm-up, which so never counts against the time limit.
+            child.start()
+        running.add(child)
+        try:
+            if not receiver.poll(limits.JOB_SECONDS.value):
+                raise limits.JOB_SECONDS.exceeded()
+            result, error = receiver.recv()
+        except (EOFError, OSError):
+            child.join(5)
+            raise ChildDied(f"The process that read this ended suddenly ({_cause(child.exitcode)}).") from None
+        finally:
+            running.discard(child)
+            child.kill()
+            child.join()
+    if error:
+        error_class, *arguments = error
+        raise error_class(*arguments)
+    typed_result: Result = result
+    return typed_result
+
+
+def kill_all() -> None:
+    for child in list(running):
+        child.kill()
+
+
+def _cause(exit_code: int | None) -> str:
+    return signal.strsignal(-exit_code) or "a signal" if exit_code and exit_code < 0 else f"exit status {exit_code}"
+
+
+def _child_main(sender: Any, function: Callable[..., object], args: Any, kwargs: Any) -> None:
+    memory = limits.JOB_MEMORY_BYTES.value
+    threading.Thread(target=_exit_with_worker, daemon=True).start()
+    # The alarm ends a child that is stuck in C code after its worker was killed.
+    signal.alarm(limits.JOB_SECONDS.value + 5)
+    resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    error: tuple[Any, ...]
+    try:
+        sender.send((function(*args, **kwargs), None))
+        return
+    except HearthError as known:
+        error = (BadRequest if isinstance(known, BadRequest) else HearthError, str(known))
+    except MemoryError:
+        error = (HearthError, str(limits.JOB_MEMORY_BYTES.exceeded()))
+    except Exception as fault:
+        message = f"Hearth hit a fault of its own on this input ({type(fault).__name__}). The server's log has more."
+        error = (ReaderFault, message, traceback.format_exc())
+    sender.send((None, error))
+
+
+def _exit_with_worker() -> None:
+    if worker := multiprocessing.parent_process():
+        multiprocessing.connection.wait([worker.sentinel])
+        os._exit(1)

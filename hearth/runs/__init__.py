@@ -1,0 +1,1 @@
+"""Runs and their artifacts: uploading, storing, reading and showing them."""

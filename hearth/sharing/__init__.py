@@ -1,0 +1,1 @@
+"""Links that open one fixed thing with no login."""

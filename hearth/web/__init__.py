@@ -1,0 +1,1 @@
+"""What the Django apps share: middleware, API plumbing, logging and template filters."""

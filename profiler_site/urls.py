@@ -1,0 +1,18 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView
+
+from hearth.runs.views.runs import run_list
+from hearth.web.health import healthz
+
+urlpatterns = [
+    path("healthz", healthz, name="healthz"),
+    path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("", include("hearth.accounts.urls")),
+    path("", include("hearth.runs.urls")),
+    path("", include("hearth.sharing.urls")),
+    path("p/<slug:slug>/", run_list, name="project"),
+    path("p/<slug:slug>/series/<int:series_id>/row/", run_list, name="row-history"),
+]
+handler400 = "hearth.web.problems.bad_request"
+handler404 = "hearth.web.problems.not_found"
+handler500 = "hearth.web.problems.server_error"
