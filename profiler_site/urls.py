@@ -3,9 +3,11 @@ from drf_spectacular.views import SpectacularAPIView
 
 from hearth.runs.views.runs import run_list
 from hearth.web.health import healthz
+from profiler_site.demo.project import open_example
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
+    path("example/", open_example, name="open-example"),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("", include("hearth.accounts.urls")),
     path("", include("hearth.runs.urls")),

@@ -37,6 +37,12 @@ def signed_in_user(request: HttpRequest) -> User:
 
 
 def rights_in(request: HttpRequest, project: Project) -> frozenset[Right]:
+    rights = _granted(request, project)
+    # Anyone on the server may open the example, so nothing real may get into it.
+    return rights - {Right.UPLOAD} if project.is_example else rights
+
+
+def _granted(request: HttpRequest, project: Project) -> frozenset[Right]:
     if token := token_of(request):
         return frozenset(map(Right, token.scopes if token.project_id == project.id else ()))
     user = signed_in_user(request)
@@ -52,6 +58,8 @@ def require(request: HttpRequest, project: Project, right: Right | None = Right.
     if not rights:
         raise Http404
     if right and right not in rights:
+        if project.is_example and right == Right.UPLOAD:
+            raise PermissionDenied("The example project takes no uploads. Make a project of your own.")
         if token_of(request):
             raise PermissionDenied(f"This token lacks the {right} scope.")
         raise PermissionDenied(f"Your role in this project does not let you {right}. Ask one of its admins.")

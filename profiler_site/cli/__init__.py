@@ -18,6 +18,7 @@ COMMANDS = {
     "serve": "server",
     "web": "server",
     "worker": "server",
+    "demo": "demo",
     "token": "accounts",
     "user": "accounts",
     "manage": "accounts",
