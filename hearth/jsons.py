@@ -2,12 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 
 from hearth import limits
 from hearth.errors import UnreadableInput
@@ -16,10 +13,6 @@ CUT_OFF = "The JSON is cut off or was never closed: only the records before its 
 SECOND_DOCUMENT = "The file holds more than one JSON document: only the first was read."
 START = r"""(?m)^[ \t]*(?=\{\s*["}]|\[\s*[\[{"\]])"""
 MAX_TITLE_CHARACTERS = 16 * 1024
-SCAN_BYTES = 4 * limits.MIB
-# JavaScript and Python write these, though JSON has no place for them.
-LONE_SURROGATE = re.compile(rb"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
-NOT_A_NUMBER = re.compile(rb'("(?:[^"\\]|\\.)*+"?)|-?Infinity|NaN', re.DOTALL)
 
 
 def json_start(text: str) -> str:
@@ -43,7 +36,7 @@ def read_json(content: bytes, shape: Any, what: str, warnings: list[str]) -> Any
         except msgspec.ValidationError:
             raise
         except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
-            document = _standardised(_closed(document, warnings))
+            document = _repaired(document, warnings)
             return _decode_deep(decoder, document)
     except msgspec.ValidationError as error:
         raise UnreadableInput(f"This is not a valid {what}: {str(error)[:300]}.") from error
@@ -64,53 +57,10 @@ def _decode_deep(decoder: msgspec.json.Decoder[Any], document: bytes) -> Any:
         sys.setrecursionlimit(usual)
 
 
-def _standardised(document: bytes) -> bytes:
-    document = document.decode(errors="replace").encode()
-    if b"\\ud" in document or b"\\uD" in document:
-        document = LONE_SURROGATE.sub(lambda found: found[1] or rb"\ufffd", document)
-    if b"NaN" in document or b"Infinity" in document:
-        document = NOT_A_NUMBER.sub(lambda found: found[1] or b"null", document)
-    return document
+def _repaired(document: bytes, warnings: list[str]) -> bytes:
+    from hearth import json_repair  # it needs numpy, and recognising a format must not
 
-
-def _closed(document: bytes, warnings: list[str]) -> bytes:
-    """The first value alone. If it has no end, it is closed after the last whole item of its innermost list."""
-    deepest = limits.NESTING.value
-    opened_at = np.zeros(deepest + 2, np.int64)  # by depth, the latest opening bracket
-    item_end = np.zeros(deepest + 2, np.int64)  # by depth, the end of the latest whole item
-    depth = 0
-    for places, signs in _punctuation(document):
-        steps = np.isin(signs, list(b"[{")).astype(np.int64) - np.isin(signs, list(b"]}"))
-        depths = depth + np.cumsum(steps)
-        ends = np.flatnonzero(depths <= 0)
-        limits.NESTING.check(depths[: ends[0] + 1 if len(ends) else None].max())
-        if len(ends):
-            end = int(places[ends[0]])
-            if re.match(rb"\s*[\[{]", document[end + 1 : end + MAX_TITLE_CHARACTERS]):
-                warnings.append(SECOND_DOCUMENT)
-            return document[:end].rstrip().removesuffix(b",") + document[end : end + 1]
-        np.maximum.at(opened_at, depths[steps > 0], places[steps > 0])
-        np.maximum.at(item_end, depths, places + (steps != 0))
-        depth = int(depths[-1])
-    if not depth:
-        return document
-    brackets = bytes(document[place] for place in opened_at[1 : depth + 1])
-    depth = brackets.rfind(b"[") + 1 or depth
-    warnings.append(CUT_OFF)
-    return document[: item_end[depth]] + brackets[:depth][::-1].translate(bytes.maketrans(b"[{", b"]}"))
-
-
-def _punctuation(document: bytes) -> Iterator[tuple[NDArray[np.int64], NDArray[np.uint8]]]:
-    """The places and values of the brackets and commas outside strings, a block at a time."""
-    unescaped = document.replace(b"\\\\", b"__").replace(b'\\"', b"__")
-    is_sign = bytes(byte in b'"[]{},' for byte in range(256))
-    in_string = False
-    for start in range(0, len(unescaped), SCAN_BYTES):
-        block = unescaped[start : start + SCAN_BYTES]
-        places = np.flatnonzero(np.frombuffer(block.translate(is_sign), np.bool_))
-        signs = np.frombuffer(block, np.uint8)[places]
-        is_quote = signs == ord('"')
-        outside = ~is_quote & (np.logical_xor.accumulate(is_quote) == in_string)
-        in_string ^= bool(np.count_nonzero(is_quote) % 2)
-        if outside.any():
-            yield places[outside] + start, signs[outside]
+    document, rest = json_repair.closed(document)
+    if rest is None or rest.lstrip().startswith((b"{", b"[")):
+        warnings.append(CUT_OFF if rest is None else SECOND_DOCUMENT)
+    return json_repair.standardised(document)

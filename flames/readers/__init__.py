@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from flames.readers import signatures
 from hearth.inputs import Source
 from hearth.kinds import Match
 
@@ -46,7 +47,17 @@ def asks(module: str) -> Test:
 # The first line that matches wins. Folded stacks have the loosest syntax, so they stay last.
 FORMATS = (
     Format("perf_data", "perf.data", magic(b"PERFILE2", b"2ELIFREP")),
-    # Binary, JSON and XML formats go here, ahead of the line-based ones.
+    Format("jfr", "Java Flight Recorder", magic(b"FLR\0")),
+    Format("pstats", "pstats", signatures.is_pstats),
+    Format("xplane", "xplane.pb", signatures.is_xspace),
+    Format("pprof", "pprof", signatures.is_pprof),
+    Format("chrome_trace", "Chrome traces", signatures.is_trace),
+    Format("speedscope", "speedscope", signatures.is_speedscope),
+    Format("firefox", "Firefox and samply", signatures.is_firefox),
+    Format("v8_heap", "V8 heap profiles", signatures.is_v8_heap),
+    Format("v8_cpu", "V8 CPU profiles", signatures.is_v8_cpu),
+    Format("svg", "flame-graph SVGs", signatures.is_flame_svg),
+    Format("callgrind", "callgrind", signatures.is_callgrind),
     Format("perf_script", "perf script", asks("perf_script")),
     Format("dtrace", "DTrace and bpftrace stacks", asks("dtrace")),
     Format("folded", "folded stacks", asks("folded"), Match.MAYBE),

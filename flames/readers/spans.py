@@ -40,6 +40,7 @@ class Track:
     process: str
     thread: str
     spans: list[Span]
+    id: str = ""  # tells apart threads of one name
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Chrome's trace event JSON as spans per thread. The profile, HLO and include readers all start from here."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 from operator import attrgetter
@@ -8,15 +7,15 @@ from typing import Annotated, Any
 
 import msgspec
 
+from flames.readers.signatures import is_trace as is_trace
 from flames.readers.spans import NO_ARGUMENTS, Arguments, Span, Track
 from flames.readers.xla_tracks import without_xla_summaries
 from hearth.inputs import Source
-from hearth.jsons import json_start, read_json
+from hearth.jsons import read_json
 from hearth.units import plural
 
 Id = int | str | float | None
 Microseconds = Annotated[float, msgspec.Meta(ge=-1e19, le=1e19)]
-PHASE = re.compile(r'"ph"\s*:\s*"\w"')
 
 
 class Event(msgspec.Struct, gc=False):
@@ -58,12 +57,8 @@ class Trace:
 
     def track(self, pid: Id, tid: Id, spans: list[Span]) -> Track:
         pid, tid = str(pid), str(tid)
-        return Track(self.names.get((pid,), f"process {pid}"), self.names.get((pid, tid), f"thread {tid}"), spans)
-
-
-def is_trace(source: Source) -> bool:
-    text = json_start(source.head_text)
-    return bool(re.search(r'"traceEvents"\s*:\s*\[', text) or (text.startswith("[") and PHASE.search(text)))
+        process = self.names.get((pid,), f"process {pid}")
+        return Track(process, self.names.get((pid, tid)) or self.names.get((pid,), ""), spans, f"{pid}/{tid}")
 
 
 def read_trace(source: Source) -> Trace:

@@ -1,10 +1,10 @@
 """The xplane.pb of XLA's profiler, as spans per thread and the HLO modules that it embeds."""
 
-import re
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from flames.readers.signatures import is_xspace as is_xspace
 from flames.readers.spans import NO_ARGUMENTS, Arguments, Span, Track
 from flames.readers.xla_tracks import without_xla_summaries
 from hearth.inputs import Source
@@ -23,11 +23,6 @@ SCHEMA = {
     "StatMetadata": "1 int64 id; 2 bytes name",
 }
 WANTED_STATS = ("hlo_module", "hlo_op", "program_id")
-# The first plane: its length, perhaps its id, then its name.
-FIRST_PLANE = re.compile(
-    rb"\x0a[\x80-\xff]{0,5}[\x00-\x7f](?:\x08[\x80-\xff]{0,9}[\x00-\x7f])?\x12.(?:/\w+:|Task Environment|Host CPUs|#Chip)",
-    re.DOTALL,
-)
 
 
 @dataclass
@@ -35,10 +30,6 @@ class XSpace:
     tracks: list[Track]
     hlo_protos: dict[str, bytes]  # serialised HloProtos by "module(program id)"
     warnings: list[str]
-
-
-def is_xspace(source: Source) -> bool:
-    return bool(FIRST_PLANE.match(source.head))
 
 
 @cache
@@ -88,7 +79,7 @@ class _Plane:
             spans.append(
                 Span(name, origin + start // 1000, origin + end // 1000, Arguments(**stats) if stats else NO_ARGUMENTS)
             )
-        return Track(self.name, line.display_name or line.name or f"thread {line.id}", spans)
+        return Track(self.name, line.display_name or line.name or f"thread {line.id}", spans, f"{self.name} {line.id}")
 
     def _stats(self, stats: Any) -> dict[str, Any]:
         wanted = self.wanted

@@ -1,0 +1,139 @@
+"""Java Flight Recorder files, from the JDK and async-profiler. Every type of event that has a stack is a metric."""
+
+from typing import Any
+
+import numpy as np
+
+from flames.builder import Builder
+from flames.model import FrameKind, Indexes, Profile
+from flames.readers.jfr_chunks import Chunk, Numbers, chunks
+from flames.readers.stack_tables import LOST, lost_frame, rows_of, runs
+from hearth.errors import UnreadableInput
+from hearth.inputs import Source
+from hearth.units import plural
+
+METHOD, THREAD, FRAME_TYPE = "jdk.types.Method", "java.lang.Thread", "jdk.types.FrameType"
+KINDS = {"JIT compiled": FrameKind.JIT, "C1 compiled": FrameKind.JIT, "Inlined": FrameKind.INLINED}
+KINDS["Kernel"] = FrameKind.KERNEL
+BYTE_FIELDS = ("weight", "allocationSize", "tlabSize", "size")
+DEFAULT_METRICS = (
+    "jdk.ExecutionSample",
+    "jdk.CPUTimeSample",
+    "profiler.WallClockSample",
+    "jdk.ObjectAllocationSample.weight",
+    "jdk.ObjectAllocationInNewTLAB.tlabSize",
+    "jdk.JavaMonitorEnter.duration",
+)
+
+
+def read(source: Source) -> Profile:
+    builder = Builder("jfr")
+    warnings: list[str] = []
+    truncated = sum(_ChunkReader(builder, chunk).add_events() for chunk in chunks(source.read_bytes(), warnings))
+    for warning in warnings:
+        builder.warn(warning)
+    if truncated:
+        advice = "Record with -XX:FlightRecorderOptions:stackdepth=2048 to keep them."
+        builder.warn(f"The JVM dropped the outermost frames of {plural(truncated, 'event')}. {advice}")
+    profile = builder.finish()
+    if not profile.frames:
+        raise UnreadableInput("The recording holds no events with a stack." + " It is cut off." * bool(warnings))
+    names = [metric.name for metric in profile.metrics]
+    profile.default_metric = next((names.index(name) for name in DEFAULT_METRICS if name in names), 0)
+    return profile
+
+
+def warm_up() -> None:
+    from flames.readers import jfr_chunks
+
+    jfr_chunks.warm_up()
+
+
+class _ChunkReader:
+    def __init__(self, builder: Builder, chunk: Chunk) -> None:
+        self.builder = builder
+        self.chunk = chunk
+        self.stacks = chunk.stacks()
+        self.starts = np.cumsum(self.stacks.depths) - self.stacks.depths
+        self.frames = self._frames()
+
+    def add_events(self) -> int:
+        """Returns how many of them have a truncated stack."""
+        builder, chunk = self.builder, self.chunk
+        truncated = 0
+        for event, columns in chunk.events():
+            if not columns["stackTrace"].any():
+                continue
+            rows = rows_of(self.stacks.keys, columns["stackTrace"])
+            truncated += int(np.count_nonzero(self.stacks.is_truncated[rows[rows >= 0]]))
+            threads = columns.get("sampledThread", columns.get("eventThread", np.zeros_like(rows)))
+            leaves = self._leaves(rows, threads, columns["stackTrace"] != 0)
+            ticks = columns.get("startTime", np.nan) - float(chunk.start_ticks)
+            seconds = chunk.start_seconds + ticks / chunk.ticks_per_second
+            # async-profiler folds the samples of an idle thread into one event.
+            builder.add_many(leaves, columns.get("samples", 1), builder.metric(event, "count", sampled=True), seconds)
+            for field in BYTE_FIELDS:
+                if field in columns:
+                    metric = builder.metric(f"{event}.{field}", "bytes", sampled=True)
+                    builder.add_many(leaves, columns[field], metric, seconds)
+            if "duration" in columns and columns["duration"].any():
+                lasted = columns["duration"] / chunk.ticks_per_second
+                metric = builder.metric(f"{event}.duration", "nanoseconds", sampled=True)
+                builder.add_many(leaves, np.round(lasted * 1e9), metric, seconds, lasted)
+        return truncated
+
+    def _leaves(self, rows: Any, threads: Numbers, has_stack: Any) -> Indexes:
+        """Each event's node. A stack is added once for each thread that has it."""
+        builder = self.builder
+        keys, thread_rows = np.unique(threads, return_inverse=True)
+        roots = np.array([self._thread(key) for key in keys.tolist()], np.int32)
+        leaves: Indexes = roots[thread_rows]
+        known = rows >= 0
+        pairs, pair_rows = np.unique(rows[known] * len(roots) + thread_rows[known], return_inverse=True)
+        stacks, owners = np.divmod(pairs[::-1], len(roots))
+        depths = self.stacks.depths[stacks]
+        # Reversing everything at once puts every stack's outermost frame first.
+        frames = self.frames[runs(self.starts[stacks], depths)][::-1]
+        leaves[known] = builder.add_stacks(frames, depths[::-1], roots[owners][::-1])[pair_rows]
+        if (lost := has_stack & ~known).any():
+            builder.warn(f"The recording lacks the stacks of some events. They stand under {LOST}.")
+            leaves[lost] = builder.add_nodes([-1] * lost.sum(), [lost_frame(builder)] * lost.sum(), leaves[lost])
+        return leaves
+
+    def _thread(self, key: int) -> int:
+        name, number = (self._text(THREAD, key, field) for field in ("javaName", "osThreadId"))
+        return self.builder.thread(
+            name or self._text(THREAD, key, "osName"), self._text(THREAD, key, "javaThreadId") or number
+        )
+
+    def _frames(self) -> Indexes:
+        """The builder's frame for each of the chunk's, of which few are distinct."""
+        columns = self.stacks.frames
+        zeros = np.zeros(int(self.stacks.depths.sum()), np.int64)
+        methods, lines, types = (columns.get(name, zeros) for name in ("method", "lineNumber", "type"))
+        method_keys = np.array(list(self.chunk.pools[METHOD]), np.int64)
+        method_rows = rows_of(method_keys, methods)
+        distinct, rows = np.unique(
+            method_rows << 32 | np.where(lines < 2**24, lines, 0) << 8 | types & 0xFF, return_inverse=True
+        )
+        names = {row: self._method(int(method_keys[row])) for row in np.unique(distinct >> 32).tolist() if row >= 0}
+        kinds = {key: KINDS.get(self._text(FRAME_TYPE, key, "description")) for key in self.chunk.pools[FRAME_TYPE]}
+        frames = []
+        for packed in distinct.tolist():
+            if packed < 0:
+                frames.append(lost_frame(self.builder))
+            else:
+                name, package = names[packed >> 32]
+                kind = kinds.get(packed & 0xFF) or FrameKind.NORMAL
+                frames.append(self.builder.frame(name, "", packed >> 8 & 0xFFFFFF, package, kind))
+        return np.array(frames, np.int32)[rows]
+
+    def _method(self, key: int) -> tuple[str, str]:
+        """Its full name and its package."""
+        owner = self._text(METHOD, key, "type", "name", "string")
+        name = self._text(METHOD, key, "name", "string") or "(unnamed)"
+        package = self._text(METHOD, key, "type", "package", "name", "string")
+        return f"{owner.replace('/', '.')}.{name}" if owner else name, package.replace("/", ".")
+
+    def _text(self, type_name: str, key: int, *path: str) -> str:
+        return str(self.chunk.follow(type_name, key, *path) or "")

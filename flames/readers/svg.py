@@ -1,0 +1,191 @@
+"""Flame graphs drawn by flamegraph.pl, inferno, py-spy and Hearth. Labels give the values, and geometry the tree."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from flames.builder import Builder
+from flames.model import Profile
+from flames.readers.signatures import FLAME_LABEL
+from flames.readers.stack_tables import LOST, lost_frame, place_in
+from hearth.errors import UnreadableInput
+from hearth.inputs import Source
+from hearth.markup import read_markup, text_of
+from hearth.units import plural
+
+LABEL_END = re.compile(FLAME_LABEL + r"\s*$")
+MOUSEOVER = re.compile(r"s\('(.*)'\)", re.DOTALL)
+ROOT_NAMES = ("all", "all samples", "")
+UNITS = {
+    **dict.fromkeys(("samples", "sample", ""), "count"),
+    **dict.fromkeys(("ns", "nanoseconds"), "nanoseconds"),
+    **dict.fromkeys(("us", "µs", "μs", "microseconds"), "microseconds"),
+    **dict.fromkeys(("ms", "milliseconds"), "milliseconds"),
+    **dict.fromkeys(("s", "seconds"), "seconds"),
+}
+EDGE_TOLERANCE = 1e-4
+# Boxes with no width can share a place. This many are tried as a frame's parent.
+MOST_NEIGHBOURS = 64
+
+
+@dataclass(slots=True)
+class Box:
+    name: str
+    value: float
+    unit: str
+    percent: float
+    is_diff: bool
+    left: float
+    right: float
+    y: float
+    node: int = 0
+    unclaimed: float = 0  # the value that no child has taken
+    parent: "Box | None" = None
+
+    @property
+    def middle(self) -> float:
+        return (self.left + self.right) / 2
+
+    def has_room_for(self, child: "Box") -> bool:
+        return child.value <= self.unclaimed + self.value * 1e-9
+
+
+def read(source: Source) -> Profile:
+    builder = Builder("svg")
+    drawing = read_markup(source.read_text(), "svg", builder.warnings, holding=FLAME_LABEL)
+    is_cut_off = bool(builder.warnings)
+    boxes = list(_boxes(drawing))
+    if not boxes:
+        raise UnreadableInput("The flame graph holds no frames with a label such as 'main (12 samples, 3.4%)'.")
+    root, rows = _rows(boxes, drawing)
+    unit = UNITS.get(root.unit, root.unit)
+    builder.metric("samples" if unit == "count" else root.unit, unit, sampled=unit == "count")
+    root.node = builder.thread()
+    orphans = _link(builder, root, rows)
+    if is_cut_off and root.unclaimed > 0:
+        root.node = builder.child(root.node, lost_frame(builder))
+    placed = [root, *(box for _, row in rows for box in row)]
+    builder.add_many([box.node for box in placed], [max(box.unclaimed, 0) for box in placed])
+    if orphans:
+        builder.warn(f"{plural(orphans, 'frame')} of {len(boxes):,} lost their parent, and stand under {LOST}.")
+    if is_cut_off:
+        builder.warn("Each frame keeps its total, but its self value includes that of any callees that were lost.")
+    if any(box.is_diff for box in boxes):
+        builder.warn("This is a differential flame graph: its widths were read, which show one of its two sides.")
+    return builder.finish()
+
+
+def _boxes(drawing: Element) -> Iterator[Box]:
+    for element in drawing.iter():
+        if element.tag == "rect" and (mouseover := MOUSEOVER.fullmatch(element.get("onmouseover", ""))):
+            label, shape = mouseover[1], element
+        elif (title := element.find("title")) is not None:
+            label, found = text_of(title), element if element.tag == "rect" else element.find("rect")
+            if found is None:
+                continue
+            shape = found
+        else:
+            continue
+        if ending := LABEL_END.search(label):
+            # inferno also gives exact places, in the units of its values.
+            left, width = (_length(shape, name) for name in (("fg:x", "fg:w") if shape.get("fg:w") else ("x", "width")))
+            value, unit, percent, change = ending.groups()
+            name = label[: ending.start()].strip()
+            number = float(value.replace(",", ""))
+            yield Box(
+                name, number, unit, float(percent), bool(change), left, left + width, _length(shape, "y"), 0, number
+            )
+
+
+def _length(shape: Element, attribute: str) -> float:
+    text = shape.get(attribute, "0")
+    try:
+        if abs(length := float(text.rstrip("%px"))) < 1e30:
+            return length
+    except ValueError:
+        pass
+    raise UnreadableInput(f"The flame graph is damaged: a frame's {attribute} is {text[:20]!r}.")
+
+
+def _rows(boxes: list[Box], drawing: Element) -> tuple[Box, list[tuple[int, list[Box]]]]:
+    """The root, and the other boxes by depth. A cut-off drawing may have lost its root, or whole rows."""
+    by_y: dict[float, list[Box]] = defaultdict(list)
+    for box in boxes:
+        by_y[box.y].append(box)
+    ys = sorted(by_y)
+    step = max(min((lower - upper for upper, lower in pairwise(ys)), default=1), EDGE_TOLERANCE)
+
+    def rootedness(y: float) -> tuple[bool, float, float]:
+        row = by_y[y]
+        return row[0].name in ROOT_NAMES and row[0].percent >= 100, sum(box.value for box in row), y
+
+    ys.sort(reverse=rootedness(ys[-1]) > rootedness(ys[0]))
+    if rootedness(ys[0])[0] and len(by_y[ys[0]]) == 1:
+        root, root_y = by_y[ys[0]][0], ys.pop(0)
+        first_depth = 0
+    else:
+        root, root_y, first_depth = _lost_root(boxes, drawing), ys[0], 2
+    depths = [(round(abs(y - root_y) / step) + first_depth, by_y[y]) for y in ys]
+    return root, [(depth, sorted(row, key=lambda box: (box.left, box.right))) for depth, row in depths]
+
+
+def _lost_root(boxes: list[Box], drawing: Element) -> Box:
+    """inferno states the total. Otherwise the widest frame's percentage gives it, nearly."""
+    widest = max(boxes, key=lambda box: box.value)
+    stated = drawing.find(".//*[@total_samples]")
+    total = round(widest.value * 100 / widest.percent) if widest.percent else 0
+    total = total if stated is None else _length(stated, "total_samples")
+    return Box("", total, widest.unit, 100, False, -np.inf, np.inf, 0, 0, total)
+
+
+def _link(builder: Builder, root: Box, rows: list[tuple[int, list[Box]]]) -> int:
+    """Gives each box its node, and counts those whose parent is lost."""
+    middles = sorted(box.middle for _, row in rows for box in row)
+    placed = [root]
+    skyline = np.zeros(len(middles), np.int32)  # at each middle, the deepest box so far that covers it
+    above, above_depth = [root], 0
+    frames: dict[str, int] = {}
+    orphans = 0
+    for depth, row in rows:
+        lefts = [box.left for box in above]
+        for box in sorted(row, key=lambda box: box.left - box.right):
+            parent = _parent_among(above, lefts, box) if depth == above_depth + 1 else None
+            if parent:
+                under = parent.node
+            else:
+                orphans += 1
+                parent = placed[skyline[bisect_left(middles, box.middle)]]
+                while parent.parent and not parent.has_room_for(box):
+                    parent = parent.parent
+                under = builder.child(parent.node, lost_frame(builder))
+            if box.name not in frames:
+                is_lost = box.name == LOST
+                frames[box.name] = lost_frame(builder) if is_lost else builder.frame(box.name, *place_in(box.name))
+            box.parent, box.node = parent, builder.child(under, frames[box.name])
+            parent.unclaimed -= box.value
+        for box in row:
+            skyline[bisect_left(middles, box.left) : bisect_right(middles, box.right)] = len(placed)
+            placed.append(box)
+        above, above_depth = row, depth
+    return orphans
+
+
+def _parent_among(above: list[Box], lefts: list[float], box: Box) -> Box | None:
+    middle = box.middle
+    last = bisect_right(lefts, middle + EDGE_TOLERANCE)
+    covering = None
+    for candidate in reversed(above[max(last - MOST_NEIGHBOURS, 0) : last]):
+        if candidate.right < middle - EDGE_TOLERANCE:
+            break
+        if candidate.has_room_for(box):
+            return candidate
+        # Labels round fractional values, so children may add up to a little more than their parent.
+        if candidate.left < middle < candidate.right and box.value <= candidate.value:
+            covering = candidate
+    return covering
