@@ -3,16 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.hlo.scopes import Scope, own_scope
+from graphs.hlo.opcodes import CONTROL_FLOW, plain_opcode
+from graphs.hlo.scopes import Scope
 from hearth.errors import BadRequest
 from hearth.reports import quoted
 
 NO_FRAME = -1
+ELIDED = "{...}"
+LONGEST_LITERAL = 10  # XLA prints no constant with more elements, unless it is asked to
 
 
 class Instruction(msgspec.Struct, array_like=True, gc=False):
@@ -55,7 +59,7 @@ class Frame(msgspec.Struct, array_like=True, frozen=True, gc=False):
 
 
 class Metric(msgspec.Struct):
-    """A figure per instruction, over a whole run of the module, so a loop's body counts once per known trip."""
+    """A figure per instruction: time over the whole profile, estimates over one run with loops' known trips."""
 
     label: str
     unit: str
@@ -80,14 +84,24 @@ class Module(msgspec.Struct, dict=True):
     computations: list[Computation]
     entry: int
     frames: list[Frame] = []
+    # Per instruction, the one whose metadata explains it: itself, or a neighbour where XLA left it none.
+    origins: list[int] = []
+    scope_table: list[Scope] = []
+    scope_places: list[int] = []
     # "flops" and "bytes", after "time" where a profile was joined. Drawings have none. The first is the default.
     metrics: dict[str, Metric] = {}
     once: dict[str, float] = {}  # "flops", "transcendentals" and "bytes" as XLA counts them: a loop's body once
+    runs: list[float] = []  # per computation, how often one run of the module runs it
+    trips: dict[int, int | None] = {}  # per loop, its trip count if that is known
+    peak_bytes: int = 0  # an estimate, from the order in which the instructions are listed
     executions: NDArray[np.int64] | None = None  # per instruction, how many events the profile has
     allocated_bytes: int | None = None  # from XLA's buffer assignment, where the input has one
     partial: bool = False  # a drawing or a cut-off text; a warning says which
     cut_nodes: list[int] = []  # instructions that a drawing shows dashed: it lacks some of their neighbours
     focus: list[int] = []  # instructions that a drawing highlights
+    # A drawing lacks some operands, so a place in `operands` is not the operand's number. None where it gives none.
+    operand_numbers: dict[int, list[int | None]] = {}
+    file_counts: dict[str, Any] = {}  # for `info`, where a format counts in its own way
     warnings: list[str] = []
     stage: Stage | None = None  # which of `stages` this is
     stages: list[Stage] = []  # all that the dump or profile holds, each module's in order of compilation
@@ -124,15 +138,27 @@ class Module(msgspec.Struct, dict=True):
 
     @cached_property
     def scopes(self) -> list[Scope]:
-        """Per instruction, its place in the model, from the op_name of its origin. Empty where nothing tells."""
-        return [own_scope(self.instructions[origin].op_name) for origin in self.origins]
+        """Per instruction, its place in the model. Empty where nothing tells."""
+        return [self.scope_table[place] for place in self.scope_places]
 
     @cached_property
-    def origins(self) -> list[int]:
-        """Per instruction, the one whose metadata explains it: itself, or a neighbour where XLA left it none."""
-        from graphs.hlo.origins import find_origins
+    def plain_opcodes(self) -> list[str]:
+        return [plain_opcode(instruction.opcode) for instruction in self.instructions]
 
-        return find_origins(self)
+    @cached_property
+    def inlined(self) -> list[bool]:
+        """Per computation, whether it is part of one instruction's work (a fusion's inside, a reducer)."""
+        inlined = [False] * len(self.computations)
+        for place in reversed(range(len(inlined))):
+            callers = [self.instructions[caller] for caller in self.callers[place]]
+            inlined[place] = bool(callers) and all(
+                inlined[caller.computation] or plain_opcode(caller.opcode) not in CONTROL_FLOW for caller in callers
+            )
+        return inlined
+
+    @cached_property
+    def wholes(self) -> dict[str, float]:
+        return {name: float(metric.self_values.sum()) for name, metric in self.metrics.items()}
 
     def stack(self, index: int) -> Iterator[Frame]:
         """The source lines that made an instruction, innermost first."""

@@ -1,41 +1,79 @@
-"""XLA gives no metadata to much that it makes itself, such as copies. Each borrows that of a neighbour."""
+"""Gives each instruction a scope and a source. XLA leaves both off much that it makes itself, such as copies."""
 
-from typing import TYPE_CHECKING
+from functools import cache
+from itertools import takewhile
 
-if TYPE_CHECKING:
-    from graphs.hlo.model import Module
+from graphs.hlo.model import NO_FRAME, Computation, Module
+from graphs.hlo.scopes import DEEPEST, Scope, split_op_name
 
 UNKNOWN = -1
 
 
-def find_origins(module: "Module") -> list[int]:
-    """In order of trust: its own, its fused root's, its first user's, its operand's, then its caller's."""
-    instructions = module.instructions
+def add_origins(module: Module) -> None:
+    module.origins = _find_origins(module)
+    places: dict[Scope, int] = {}
+    module.scope_places = [places.setdefault(scope, len(places)) for scope in _find_scopes(module)]
+    module.scope_table = list(places)
+
+
+def _find_origins(module: Module) -> list[int]:
+    """In order of trust: its own metadata, its fused root's, its first user's, an operand's, then its caller's."""
     # A parameter's op_name is an argument's name, and a reducer's is a bare primitive: neither is a place.
     origins = [
-        index
-        if instruction.frame >= 0 or ("/" in instruction.op_name and instruction.opcode != "parameter")
-        else UNKNOWN
-        for index, instruction in enumerate(instructions)
+        index if opcode != "parameter" and (instruction.frame != NO_FRAME or "/" in instruction.op_name) else UNKNOWN
+        for index, (instruction, opcode) in enumerate(zip(module.instructions, module.plain_opcodes, strict=True))
     ]
-    if max(origins) == UNKNOWN:
-        return list(range(len(instructions)))
     for computation in module.computations:
-        unknown = [index for index in computation.members if origins[index] == UNKNOWN]
-        for index in unknown:
-            if instructions[index].opcode == "fusion" and instructions[index].callees:
-                origins[index] = origins[module.computations[instructions[index].callees[0]].root]
-        for index in reversed(computation.members) if unknown else ():
-            if origins[index] != UNKNOWN:
-                for operand in instructions[index].operands:
-                    if origins[operand] == UNKNOWN:
-                        origins[operand] = origins[index]
-        for index in unknown:
-            if origins[index] == UNKNOWN and instructions[index].opcode != "tuple":
-                known = (origins[operand] for operand in instructions[index].operands if origins[operand] != UNKNOWN)
-                origins[index] = next(known, UNKNOWN)
+        _borrow_from_neighbours(module, computation, origins)
     for computation, callers in zip(reversed(module.computations), reversed(module.callers), strict=True):
         for index in computation.members:
             if origins[index] == UNKNOWN:
                 origins[index] = origins[callers[0]] if callers else index
     return origins
+
+
+def _borrow_from_neighbours(module: Module, computation: Computation, origins: list[int]) -> None:
+    instructions = module.instructions
+    unknown = [index for index in computation.members if origins[index] == UNKNOWN]
+    for index in unknown:
+        if instructions[index].opcode == "fusion" and instructions[index].callees:
+            inside = module.computations[instructions[index].callees[0]]
+            known = (origins[other] for other in (inside.root, *reversed(inside.members)) if origins[other] != UNKNOWN)
+            origins[index] = next(known, UNKNOWN)
+    borrowers = {index for index in unknown if origins[index] == UNKNOWN}
+    for index in reversed(computation.members):
+        if origins[index] != UNKNOWN:
+            for operand in instructions[index].operands:
+                if operand in borrowers:
+                    origins[operand] = origins[index]
+    for index in unknown:
+        if origins[index] == UNKNOWN and module.plain_opcodes[index] not in ("tuple", "return"):
+            known = (origins[operand] for operand in instructions[index].operands if origins[operand] != UNKNOWN)
+            origins[index] = next(known, UNKNOWN)
+
+
+def _find_scopes(module: Module) -> list[Scope]:
+    """Until XLA inlines a call, the op_names inside it are relative to that of the call."""
+    instructions, split = module.instructions, cache(split_op_name)
+    scopes: list[Scope] = [()] * len(instructions)
+    prefixes: list[Scope] = [()] * len(module.computations)
+
+    def path(index: int) -> Scope:
+        origin = instructions[module.origins[index]]
+        own, prefix = split(origin.op_name), prefixes[origin.computation]
+        return own if not prefix or own[0] == prefix[0] else (prefix + own)[-DEEPEST:]
+
+    for place in reversed(range(len(prefixes))):
+        callers = module.callers[place]
+        if callers and module.plain_opcodes[callers[0]] == "call":
+            paths = [path(caller) for caller in callers]
+            levels = zip(*(each[:-1] for each in paths), strict=False)
+            shared = [level[0] for level in takewhile(lambda level: len({*level}) == 1, levels)]
+            prefixes[place] = tuple(filter(None, (*shared, paths[0][-1])))
+        elif callers:
+            prefixes[place] = prefixes[instructions[callers[0]].computation]
+        is_reducer = module.inlined[place] and instructions[callers[0]].opcode != "fusion"
+        around = scopes[callers[0]] if callers else ()
+        for index in module.computations[place].members:
+            scopes[index] = around if is_reducer else path(index)[:-1] or around
+    return scopes

@@ -30,14 +30,14 @@ UNKNOWN = Shape("", (), "", (), 0, 0)
 
 @lru_cache(maxsize=1 << 16)
 def parse_shape(text: str) -> Shape:
-    """Text with no shape in it, as a drawing may have, gives a shape of no size."""
+    """Text with no shape in it, as a drawing may have, has no size; a tuple that is cut short has what is left."""
     open_tuples: list[list[Shape]] = [[]]
-    for part in PART.finditer(text):
+    for part in PART.finditer(text + ")" * text.count("(")):
         if part[1]:
             open_tuples[-1].append(_array(part[1], part[2], part[3] or ""))
         elif part[0] == "(":
             open_tuples.append([])
-            limits.SHAPE_NESTING.check(len(open_tuples) - 1)
+            limits.HLO_NESTING.check(len(open_tuples) - 1)
         elif len(open_tuples) > 1:
             children = tuple(open_tuples.pop())
             elements, size = sum(child.elements for child in children), sum(child.bytes for child in children)

@@ -11,7 +11,7 @@ UNMATCHED = -1
 class Change(NamedTuple):
     base: int
     head: int
-    fields: tuple[str, ...]  # "opcode", "shape", "layout", "operands", "literal", "control", "root", or an attribute
+    fields: tuple[str, ...]  # "opcode", "shape", "layout", "operands", "calls", an attribute, and so on
 
 
 @dataclass
@@ -30,6 +30,21 @@ class Finding:
     resized: bool = False  # it may hold thousands of changes: draw a few
     select: str = ""  # the id of its most telling instruction, the head's if it has one there
 
+    @property
+    def size(self) -> int:
+        return len(self.added) + len(self.removed) + len(self.changed)
+
+    @property
+    def source(self) -> str:
+        return self.file.rpartition("/")[2] + (f":{self.line}" if self.line else "")
+
+
+class TotalChange(NamedTuple):
+    label: str
+    unit: str
+    base: float
+    head: float
+
 
 @dataclass
 class Changes:
@@ -43,4 +58,6 @@ class Changes:
     added_edges: list[tuple[int, int]]  # operand and user, in the head
     removed_edges: list[tuple[int, int]]  # in the base
     findings: list[Finding] = field(default_factory=list)  # the heaviest first; each change is in exactly one
+    totals: dict[str, TotalChange] = field(default_factory=dict)  # those that both sides have
     headline: str = ""
+    warnings: list[str] = field(default_factory=list)

@@ -1,0 +1,127 @@
+"""The difference between two modules, as the rest of Hearth sees it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from graphs.hlo.diff.changes import Changes, Finding
+from graphs.hlo.diff.comparing import compare
+from graphs.hlo.diff.findings import find_causes, weight
+from graphs.hlo.diff.tables import compared_totals, diff_tables, headline
+from graphs.hlo.model import Module
+from graphs.hlo.opcodes import COLLECTIVES
+from graphs.hlo.reading import without_collection
+from graphs.hlo.totals import is_unfused
+from hearth.errors import BadRequest
+from hearth.kinds import Culprit
+from hearth.options import Options
+from hearth.reports import Report
+from hearth.units import format_change, plural
+
+if TYPE_CHECKING:
+    from graphs.hlo.documents import HloDocument
+
+TABLE_ROWS = 15
+
+
+def compare_documents(base: "HloDocument", head: "HloDocument", options: Options) -> "HloDifference":
+    """`against` is the base's pass. Of two dumps, the module that is the head's main one is compared."""
+    if options.text("against") and not base.collection:
+        raise BadRequest("Only a dump folder has passes to compare, and the base is one module.")
+    new = head.chosen(options)
+    names = [options.text("module"), new.stage.module if new.stage else new.name]
+    module = next((name for name in names if any(name == stage.module for stage in base.module.stages)), names[0])
+    return compare_modules(base.select(module, options.text("against") or options.text("pass")), new)
+
+
+def compare_modules(base: Module, head: Module) -> "HloDifference":
+    with without_collection():
+        changes = compare(base, head)
+        changes.findings = find_causes(changes)
+    changes.totals = compared_totals(changes)
+    changes.headline = headline(changes)
+    changes.warnings = _warnings(base, head)
+    return HloDifference(changes)
+
+
+def _warnings(base: Module, head: Module) -> list[str]:
+    warnings = [
+        f"{side}: {warning}" for side, module in (("Base", base), ("Head", head)) for warning in module.warnings
+    ]
+    if (base.format == "stablehlo-text") != (head.format == "stablehlo-text"):
+        warnings.append("One side is StableHLO and the other HLO, which name the same operations differently.")
+    elif base.format != head.format and any("async" in module.plain_opcodes for module in (base, head)):
+        warnings.append("Text and protos hold asynchronous operations differently. Compare two files of one format.")
+    return warnings
+
+
+@dataclass
+class HloDifference:
+    changes: Changes
+
+    def data(self, options: Options) -> dict[str, Any]:
+        changes = self.changes
+        old, new = changes.base.ids, changes.head.ids
+        return {
+            "kind": "hlo",
+            "summary": changes.headline,
+            "added": [new[index] for index in changes.added],
+            "removed": [old[index] for index in changes.removed],
+            "changed": [
+                {"base": old[each.base], "head": new[each.head], "fields": list(each.fields)}
+                for each in changes.changed
+            ],
+            "added_edges": [[new[operand], new[user]] for operand, user in changes.added_edges],
+            "removed_edges": [[old[operand], old[user]] for operand, user in changes.removed_edges],
+            "totals": {name: {"base": total.base, "head": total.head} for name, total in changes.totals.items()},
+            "findings": [
+                {"summary": each.sentence, "scope": each.scope, "file": each.file, "line": each.line}
+                | {"instructions": each.size, "flops": each.flops, "bytes": each.bytes}
+                for each in changes.findings
+            ],
+            "warnings": changes.warnings,
+        }
+
+    def report(self, options: Options) -> Report:
+        changes = self.changes
+        counts = f"{plural(len(changes.added), 'instruction')} added, {len(changes.removed):,} removed"
+        notes = [f"{counts}, {len(changes.changed):,} changed."] if changes.findings else []
+        return Report(changes.headline, notes, changes.warnings, diff_tables(changes, TABLE_ROWS))
+
+    def view(self, name: str, options: Options) -> bytes:
+        from graphs.hlo import views
+
+        return views.diff_view(self.changes, name, options)
+
+    def export(self, extension: str, options: Options) -> bytes:
+        from graphs.hlo import views
+
+        return views.diff_export(self.changes, extension, options)
+
+    def culprits(self) -> list[Culprit]:
+        """Findings that cost more, then those that only bring what a budget counts: copies, collectives, kernels."""
+        weighed = [(weight(self.changes, finding), finding) for finding in self.changes.findings]
+        guilty = [
+            (cost, finding)
+            for cost, finding in weighed
+            if max(finding.flops, finding.bytes) > 0 or self._counts(finding)
+        ]
+        guilty.sort(key=lambda pair: -pair[0])
+        return [
+            Culprit(each.scope or each.select, each.file, each.line, _detail(each), each.select) for _, each in guilty
+        ]
+
+    def _counts(self, finding: Finding) -> bool:
+        head = self.changes.head
+        new = [*finding.added, *(change.head for change in finding.changed if "opcode" in change.fields)]
+        counted = {"copy", "fusion", *COLLECTIVES}
+        return any(head.plain_opcodes[index] in counted for index in new) or (
+            "fusion" in head.plain_opcodes and any(is_unfused(head, index) for index in finding.added)
+        )
+
+
+def _detail(finding: Finding) -> str:
+    costs = [
+        format_change(value, unit) for value, unit in ((finding.flops, "flops"), (finding.bytes, "bytes")) if value
+    ]
+    accessed = " accessed" if finding.bytes else ""
+    return finding.sentence.replace("`", "") + (f": {', '.join(costs)}{accessed}." if costs else ".")

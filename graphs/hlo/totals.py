@@ -1,0 +1,99 @@
+"""A module's figures for history and budgets."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphs.hlo.costs.traffic import result_bytes
+from graphs.hlo.model import Module
+from graphs.hlo.opcodes import BOOKKEEPING, COLLECTIVES, CONTROL_FLOW, ELEMENTWISE
+from graphs.hlo.scopes import Scope, scope_name
+from graphs.hlo.shapes import parse_shape
+from hearth.summary import Summary, Total
+
+FUSIBLE = ELEMENTWISE | {"broadcast"}
+
+
+def kernels(module: Module) -> Iterator[int]:
+    """The instructions that run as a step of their own, and do work."""
+    for computation, inlined in zip(module.computations, module.inlined, strict=True):
+        for index in () if inlined else computation.members:
+            opcode = module.plain_opcodes[index]
+            if opcode not in BOOKKEEPING and opcode not in CONTROL_FLOW:
+                yield index
+
+
+def is_unfused(module: Module, index: int) -> bool:
+    """In an optimised module, work on an array that XLA could have fused and has not."""
+    instruction = module.instructions[index]
+    is_step = not module.inlined[instruction.computation]
+    return is_step and module.plain_opcodes[index] in FUSIBLE and parse_shape(instruction.shape).elements > 1
+
+
+def collective_bytes(module: Module, index: int) -> float:
+    """The larger of what one device gives and gets, each time that it runs."""
+    instruction = module.instructions[index]
+    given = sum(parse_shape(module.instructions[operand].shape).bytes for operand in instruction.operands)
+    return float(max(given, result_bytes(instruction.opcode, parse_shape(instruction.shape))))
+
+
+def runs_of(module: Module, index: int) -> float:
+    return module.runs[module.instructions[index].computation] if module.runs else 1.0
+
+
+def totals(module: Module) -> dict[str, Total]:
+    opcodes = Counter(module.plain_opcodes)
+    steps = list(kernels(module))
+    collectives = [index for index in steps if module.plain_opcodes[index] in COLLECTIVES]
+    exchanged = sum(collective_bytes(module, index) * runs_of(module, index) for index in collectives)
+    count = module.file_counts.get("instructions", len(module.instructions))
+    found = [Total("instructions", "Instructions", count, "count")]
+    if "flops" in module.metrics:
+        unfused = sum(is_unfused(module, index) for index in steps) if opcodes["fusion"] else 0
+        found = [
+            Total("flops_executed", "FLOPs", module.wholes["flops"], "flops"),
+            Total("bytes_executed", "Bytes accessed", module.wholes["bytes"], "bytes"),
+            *found,
+            Total("kernels", "Kernels", len(steps), "count"),
+            Total("fusions", "Fusions", opcodes["fusion"], "count"),
+            Total("unfused", "Unfused operations", unfused, "count"),
+            Total("copies", "Copies", opcodes["copy"], "count"),
+            Total("collectives", "Collectives", len(collectives), "count"),
+            Total("collective_bytes", "Bytes in collectives", exchanged, "bytes"),
+            Total("peak_bytes", "Peak memory", module.peak_bytes, "bytes"),
+        ]
+    if module.allocated_bytes is not None:
+        found.append(Total("allocated_bytes", "Memory that XLA allocates", module.allocated_bytes, "bytes"))
+    if "time" in module.metrics:
+        found.append(Total("time", "Measured time per run", time_per_run(module), "nanoseconds"))
+    return {total.name: total for total in found}
+
+
+def profiled_runs(module: Module) -> int:
+    """Each instruction of the entry has one event per run and device. A profile may cut off the first or last."""
+    entry = module.computations[module.entry]
+    counts = np.zeros(0) if module.executions is None else module.executions[entry.start : entry.stop]
+    return int(np.median(counts[counts > 0])) if counts.any() else 1
+
+
+def time_per_run(module: Module) -> float:
+    return module.wholes["time"] / profiled_runs(module)
+
+
+def by_scope(module: Module, metric: str) -> dict[Scope, tuple[float, float]]:
+    """Each scope's own value, and that with the scopes inside it. An unknown metric counts instructions."""
+    weights = module.metrics[metric].self_values if metric in module.metrics else None
+    sums = np.bincount(module.scope_places, weights, len(module.scope_table)).tolist()
+    own = dict(zip(module.scope_table, sums, strict=True))
+    within: dict[Scope, float] = defaultdict(float)
+    for scope, value in own.items():
+        for depth in range(1 if scope else 0, len(scope) + 1):
+            within[scope[:depth]] += value
+    return {scope: (own.get(scope, 0.0), total) for scope, total in within.items()}
+
+
+def summarise(module: Module) -> Summary:
+    rows = by_scope(module, "flops")
+    own, within = np.array(list(rows.values()), dtype=np.float64).T
+    return Summary(list(totals(module).values()), list(map(scope_name, rows)), [""] * len(rows), own, within)
