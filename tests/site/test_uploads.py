@@ -101,7 +101,7 @@ def test_an_unreadable_file_fails_alone(project, bearer, work, content, found):
         ({"measure": "cpu=nan"}, "NAME=NUMBER"),
         ({"time": "yesterday"}, "time"),
         ({"kind": "movie"}, "kind"),
-        ({"branch": "a\0b"}, "branch"),
+        ({"branch": "a" * 300}, "branch"),
     ],
 )
 def test_a_bad_field_is_named_and_nothing_is_stored(project, bearer, fields, cause):

@@ -23,7 +23,11 @@ def perf_script(encode_samples):
 
 
 def drop(page, name, content):
-    make = "([name, bytes]) => { const d = new DataTransfer(); d.items.add(new File([new Uint8Array(bytes)], name)); return d }"
+    make = """([name, bytes]) => {
+      const dropped = new DataTransfer();
+      dropped.items.add(new File([new Uint8Array(bytes)], name));
+      return dropped;
+    }"""
     page.dispatch_event("body", "drop", {"dataTransfer": page.evaluate_handle(make, [name, list(content)])})
 
 
