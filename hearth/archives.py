@@ -3,7 +3,7 @@
 import io
 import os
 import posixpath
-import shutil
+import re
 import stat
 import tarfile
 import tempfile
@@ -21,9 +21,20 @@ from hearth.inputs import BLOCK_BYTES, Source
 from hearth.units import plural
 
 SPOOL_IN_MEMORY_BYTES = 64 * limits.MIB
+ALWAYS_ALLOWED_BYTES = 256 * limits.MIB  # up to here, an archive may expand any number of times
 MAX_LINK_HOPS = 40
 CLUTTER = frozenset({".git", ".hg", ".svn", "__MACOSX", ".DS_Store"})
-DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError)
+# A path with none of these is already normal, and is no clutter.
+UNUSUAL = re.compile(r"/[./]|/$|\\|__MACOSX")
+DAMAGE = (
+    tarfile.TarError,
+    UnicodeDecodeError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    NotImplementedError,
+)
 
 
 class Entry(NamedTuple):
@@ -38,11 +49,12 @@ class Archive:
 
     def __init__(self, entries: Iterable[Entry], *, strip_enclosing: bool) -> None:
         self.warnings: list[str] = []
+        self._largest_read = limits.DOCUMENT_BYTES.value
         found = self._collect(entries)
         tops = {path.partition("/")[0] for path in found}
         enclosed = strip_enclosing and len(tops) == 1 and not tops & found.keys()
         self.enclosing = tops.pop() + "/" if enclosed else ""
-        found = {path.removeprefix(self.enclosing): entry for path, entry in sorted(found.items())}
+        found = {path.removeprefix(self.enclosing): found[path] for path in sorted(found)}
         self._files = {path: entry for path, entry in found.items() if entry.link is None}
         self.sizes = {path: entry.size for path, entry in self._files.items()}
         self.links = self._inner_links(found)
@@ -55,14 +67,15 @@ class Archive:
                 return path
             link = path if self.links else ""
             while link.strip("/") and link not in self.links:
-                link = posixpath.dirname(link)
+                link = link.rpartition("/")[0]
             if link not in self.links:
                 break
             path = posixpath.normpath(self.links[link] + path[len(link) :])
         return None
 
     def read(self, path: str) -> bytes:
-        limits.DOCUMENT_BYTES.check(self.sizes[path])
+        if self.sizes[path] > self._largest_read:
+            raise limits.DOCUMENT_BYTES.exceeded()
         try:
             return self._files[path].read()
         except (*DAMAGE, OSError) as error:
@@ -79,6 +92,9 @@ class Archive:
             total_size += entry.size
             if count > most_files or total_size > most_bytes:
                 raise (limits.ARCHIVE_FILES if count > most_files else limits.EXPANDED_BYTES).exceeded()
+            if not UNUSUAL.search("/" + entry.path):
+                found[entry.path] = entry
+                continue
             path = posixpath.normpath(entry.path.replace("\\", "/").lstrip("/"))
             parts = path.split("/")
             if parts[0] == "..":
@@ -109,29 +125,42 @@ def open_archive(source: Source, *, is_zip: bool) -> Archive:
     # Members are read in any order, which a compressed stream cannot do.
     spool = tempfile.SpooledTemporaryFile(SPOOL_IN_MEMORY_BYTES)  # noqa: SIM115
     weakref.finalize(source, spool.close)
+    with source.open_raw() as raw:
+        packed_size = raw.seek(0, os.SEEK_END) if raw.seekable() else limits.EXPANDED_BYTES.value
+
+    def refuse_a_bomb(size: int) -> None:
+        if size > ALWAYS_ALLOWED_BYTES:
+            limits.ARCHIVE_RATIO.check(size / packed_size)
+
     with source.open() as stream:
-        shutil.copyfileobj(stream, spool, BLOCK_BYTES)
+        while block := stream.read(BLOCK_BYTES):
+            spool.write(block)
+            refuse_a_bomb(spool.tell())
     spool.seek(0)
     try:
         if source.warnings:
             raise EOFError("its compressed data ends early")
-        return Archive(_zip_entries(spool) if is_zip else _tar_entries(spool), strip_enclosing=True)
+        archive = Archive(_zip_entries(spool) if is_zip else _tar_entries(spool), strip_enclosing=True)
     except DAMAGE as error:
         raise UnreadableInput(f"The archive is damaged or cut off: {error}.") from error
+    refuse_a_bomb(sum(archive.sizes.values()))
+    return archive
 
 
 def folder_entries(top: Path, prefix: str = "") -> Iterator[Entry]:
-    with os.scandir(top / prefix) as listing:
-        items = [item for item in listing if item.name not in CLUTTER]
-    for item in items:
-        path = prefix + item.name
-        if item.is_symlink():
-            link = Path(item.path)
-            yield Entry(path, 0, bytes, os.path.relpath(os.path.realpath(link), link.parent.resolve()))
-        elif item.is_dir():
-            yield from folder_entries(top, path + "/")
-        elif item.is_file():
-            yield Entry(path, item.stat().st_size, partial(_read_file, item.path))
+    pending = [(os.fspath(top / prefix), prefix)]
+    while pending:
+        folder, prefix = pending.pop()
+        with os.scandir(folder) as listing:
+            items = [item for item in listing if item.name not in CLUTTER]
+        for item in items:
+            path = prefix + (item.name if item.name.isascii() else os.fsencode(item.name).decode(errors="replace"))
+            if item.is_symlink():
+                yield Entry(path, 0, bytes, os.path.relpath(os.path.realpath(item), os.path.realpath(folder)))
+            elif item.is_file():
+                yield Entry(path, item.stat().st_size, partial(_read_file, item.path))
+            elif item.is_dir():
+                pending.append((item.path, path + "/"))
 
 
 def _read_file(path: str) -> bytes:

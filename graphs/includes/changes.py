@@ -192,7 +192,9 @@ def _moves(base: Analysis, head: Analysis, base_text: TextReader, head_text: Tex
 
     def only_in(side: Analysis, other: Analysis, read: TextReader) -> dict[str, frozenset[str] | None]:
         named = (
-            path for path, origin in zip(side.graph.paths, side.graph.origins, strict=True) if origin <= Origin.LIBRARY
+            path
+            for path, origin in zip(side.graph.paths, side.graph.origins.tolist(), strict=True)
+            if origin <= Origin.LIBRARY
         )
         texts = {path: read(path) for path in named if path not in other.numbers}
         return {

@@ -63,6 +63,9 @@ class IncludeGraph(msgspec.Struct):
     def external(self) -> NDArray[np.bool_]:
         return self.origins >= Origin.LIBRARY
 
+    def paths_of(self, origin: Origin) -> list[str]:
+        return [self.paths[file] for file in np.flatnonzero(self.origins == origin).tolist()]
+
     def sites_in(self, unit: int) -> Indexes | None:
         """None stands for all of them."""
         return self.unit_sites[self.unit_starts[unit] : self.unit_starts[unit + 1]] if len(self.unit_starts) else None

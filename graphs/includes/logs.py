@@ -55,7 +55,7 @@ def _read_header_log(source: Source, warnings: list[str]) -> list[UnitLog]:
     log, stack = UnitLog(Tool.GCC, source.name), [TOP]
     for line in source.lines():
         line = COLOUR.sub("", line).rstrip()
-        if (found := LOG_LINE.match(line)) and _is_path(found[3]):
+        if found := LOG_LINE.match(line):
             depth, path = len(found[1] or found[2]), joined("", found[3])
             if depth > len(stack):
                 warnings.append(
@@ -76,10 +76,6 @@ def _read_header_log(source: Source, warnings: list[str]) -> list[UnitLog]:
         repeats = sum(path.endswith(OFTEN_SKIPPED) for _, path in log.includes)
         log.shows_skipped |= log.tool == Tool.CLANG and repeats > 2 * len(OFTEN_SKIPPED)
     return logs
-
-
-def _is_path(text: str) -> bool:
-    return "/" in text or "\\" in text or " " not in text
 
 
 def _unit_named(line: str) -> str:

@@ -57,7 +57,7 @@ class HeaderSet:
             "files": len(paths),
             "edges": analysis.edge_count,
             "external": int(graph.external.sum()),
-            "unresolved": [paths[file] for file in np.flatnonzero(graph.origins == Origin.UNRESOLVED)],
+            "unresolved": graph.paths_of(Origin.UNRESOLVED),
             "bytes_included": int(analysis.bytes_included.sum()) if graph.has_sizes else None,
             "units": [
                 {"path": paths[root], "headers": int(count)} for root, count in zip(graph.roots, headers, strict=True)

@@ -37,9 +37,7 @@ def read_graph(source: Source, options: Options) -> tuple[IncludeGraph, TextRead
     if not builder.units:
         raise UnreadableInput("The input holds no C or C++ file to start from. Name one with --root.")
     graph = builder.finish()
-    if unresolved := [
-        path for path, origin in zip(graph.paths, graph.origins, strict=True) if origin == Origin.UNRESOLVED
-    ]:
+    if unresolved := graph.paths_of(Origin.UNRESOLVED):
         graph.notes.append(f"Unresolved, so their cost is unknown: {listed(unresolved)}.")
     return graph, read_text
 

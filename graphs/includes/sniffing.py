@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
+from hearth.errors import UnreadableInput
 from hearth.inputs import Source
 
 if TYPE_CHECKING:
@@ -16,26 +17,34 @@ SOURCES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".cu", ".hip", ".m", ".mm"
 HEADERS = (".h", ".hh", ".hpp", ".hxx", ".h++", ".H", ".cuh", ".ipp", ".inl", ".tpp", ".tcc", ".txx")
 FRAGMENTS = (".inc", ".def")
 OTHER_LANGUAGES = (".s", ".asm", ".rc", ".f", ".f90", ".F90", ".swift", ".rs")
-# The names that build output has when it lies among sources. In an archive with no code, every file is looked at.
-BUILD_OUTPUT = (".d", ".dep", ".deps", ".log", ".txt", ".out", ".err", ".stderr", ".json", ".gz", ".zst", ".xz", ".bz2")
-LARGEST_SNIFFED = 4 * 1024**2
-MOST_SNIFFED = 2000
+# The names that build output and drawings have. In a small archive with no code, every file is looked at.
+OUTPUT_NAME = r"\.(?:d|deps?|log|txt|out|err|stderr|json|H|svg|dot|gv|map)(?:\.(?:gz|zst|xz|bz2))?$"
+SMALL_ARCHIVE_FILES = 100
+LARGEST_SNIFFED_CODE = 4 * 1024**2
+LARGEST_OUTPUT = 512 * 1024**2
 
-DIRECTIVE = r"""(?m)^[ \t]*#[ \t]*(?:(?:include(?:_next)?|import)[ \t]*["<][^\n">]+[">]|pragma[ \t]+once\b|"""
-DIRECTIVE += r"(?:ifn?def|include)[ \t]+\w+[ \t]*(?:/[/*].*)?\r?$|define[ \t]+[A-Z_]\w+\b)"
 STAMP = r"(?:\d{4}-\d\d-\d\dT[\d:.]+Z )?"
-LOG_LINE = rf"{STAMP}(?:(\.+)[!x]? |Note: including file:( +))(\S.*)"
-FILE_NAME = r"\.(?:h|hh|hpp|hxx|cuh|c|cc|cpp|cxx|inl|ipp)\b"
-PATTERNS: dict[Format, str] = {
-    "capture": r'\A\s*\{\s*"hearth_includes"\s*:',
-    "time-trace": r'(?s)\A(?=.*?"traceEvents")(?=.*?"name":\s*"(?:Source|Total Frontend|ExecuteCompiler)")',
-    "doxygen-map": r"""(?i)<area\s[^<>]*\bid=["']node\d+["']|<area\s[^<>]*\bhref="[^"<>]*_8\w+\.x?html""",
-    "doxygen-svg": rf"(?s)\A(?=.*?<svg\b)(?=.*?<title>Node\d+</title>)(?=.*?(?:{FILE_NAME}|_8\w+\.x?html))",
-    "doxygen-dot": rf"(?s)\A(?=.*?\bdigraph\b)(?=.*?\bNode\d+ \[)(?=.*?{FILE_NAME})",
-    "commands": r'(?s)\A\s*\[\s*\{(?=.*?"directory"\s*:)(?=.*?"file"\s*:)',
-    "log": rf"(?m)^{STAMP}(?:\.[!x]? |Note: including file: )(?:\S*[/\\]\S.*|\S+\.\w+[ \t]*)$",
-    "depfile": rf"(?m)^[^\s#:][^\n:]*\.(?:o|obj|lo|gch|pch|d|s|i|ii) ?:(?:\s|\\\n)+[^\s$]+(?:{FILE_NAME}|\.(?:C|cu|mm?|c\+\+)\b)",
-    "code": DIRECTIVE,
+LOG_LINE = rf"{STAMP}(?:(\.+)[!x]? |Note: including file:( +))((?:[./\\]|[A-Za-z]:|\S+[/\\]).*|\S+\.\w+$)"
+FILE_NAME = r"\.(?:h|hh|hpp|hxx|cuh|c|cc|cpp|cxx|inl|ipp|inc|def|cu|mm?|C)\b"
+DIRECTIVE = (
+    r"""(?m)^[ \t]*#[ \t]*(?:(?:include(?:_next)?|import)[ \t]*["<][^\n">]{1,999}[">]|pragma[ \t]+once\b"""
+    r"|(?:ifn?def|include)[ \t]+\w+[ \t]*(?:/[/*].*)?$|define[ \t]+[A-Z_]\w+\b)"
+)
+# Text that the file must hold, which spares most inputs the patterns, and the patterns that must all be found.
+SIGNS: dict[Format, tuple[str, tuple[str, ...]]] = {
+    "capture": ("hearth_includes", (r'(?m)^\{\s*"hearth_includes"\s*:',)),
+    "time-trace": ('"traceEvents"', (r'"name":\s*"(?:Source|Total Frontend|ExecuteCompiler)"',)),
+    "log": (
+        " ",
+        (rf"(?m)^{STAMP}(?:\.[!x]? |Note: including file: )[^\n]{{0,999}}(?:{FILE_NAME}[ \t]*$|[/\\]include[/\\])",),
+    ),
+    # Code may quote any of those below, but a build log quotes code only behind a line number.
+    "code": ("#", (DIRECTIVE,)),
+    "doxygen-map": ("<area", (r"""<area\s[^<>]*\b(?:id=["'][Nn]ode\d+["']|href="[^"<>]{0,999}_8\w+\.x?html)""",)),
+    "doxygen-svg": ("<title>Node", (r"<title>Node\d+</title>", rf"{FILE_NAME}|_8\w+\.x?html")),
+    "doxygen-dot": ("digraph", (r"\bNode\d+\s*\[", rf"{FILE_NAME}|_8\w+\.x?html")),
+    "commands": ('"directory"', (r"\A\s*\[\s*\{", r'"file"\s*:', r'"(?:command|arguments)"\s*:')),
+    "depfile": (":", (rf"\.(?:o|obj|lo|gch|pch|d|s|i|ii) ?:(?:\s|\\\n)++(?:\\ |[^\s$]){{1,999}}{FILE_NAME}(?:\s|$)",)),
 }
 
 
@@ -43,12 +52,10 @@ def format_of(source: Source) -> Format | None:
     text = source.head_text
     if "\0" in text[:4096]:
         return None
-    found = (name for name, pattern in PATTERNS.items() if re.search(pattern, text))
-    first = next(found, None)
-    # Code may quote any of the others, but a build log quotes code only behind a line number.
-    if first not in ("capture", "time-trace", "log", None) and re.search(DIRECTIVE, text):
-        return "code"
-    return first or ("code" if source.name.endswith(SOURCES + HEADERS) and text.strip() else None)
+    for format, (needle, patterns) in SIGNS.items():
+        if needle in text and all(re.search(pattern, text) for pattern in patterns):
+            return format
+    return "code" if source.name.endswith(SOURCES + HEADERS) and text.strip() else None
 
 
 def is_source(path: str) -> bool:
@@ -63,21 +70,29 @@ def code_files(archive: "Archive") -> Iterator[str]:
         if path.endswith(SOURCES + HEADERS) or (is_unclear and _holds_code(archive, path)):
             is_empty = False
             yield path
-    if is_empty:
-        yield from (path for path in list(archive.sizes)[:MOST_SNIFFED] if _holds_code(archive, path))
+    if is_empty and len(archive.sizes) <= SMALL_ARCHIVE_FILES:
+        yield from (path for path in archive.sizes if _holds_code(archive, path))
 
 
 def formats_in(archive: "Archive", *, beside_code: bool) -> Iterator[tuple[Format, Source]]:
     """The archive's build output and drawings."""
-    for path in archive.sizes:
-        if not beside_code or path.endswith(BUILD_OUTPUT) or path.endswith(".H"):
-            source = archive.source(path)
-            if (found := format_of(source)) and found not in ("code", "commands"):
-                yield found, source
+    takes_all = not beside_code and len(archive.sizes) <= SMALL_ARCHIVE_FILES
+    named = archive.sizes if takes_all else filter(re.compile(OUTPUT_NAME).search, archive.sizes)
+    for path in named:
+        # Only the start is wanted here, so the Source that holds it is not kept.
+        if archive.sizes[path] <= LARGEST_OUTPUT and (format := _format_in(archive, path)) and format != "code":
+            yield format, archive.source(path)
+
+
+def _format_in(archive: "Archive", path: str) -> Format | None:
+    try:
+        return format_of(archive.source(path))
+    except UnreadableInput:  # a project may hold damaged files of its own, such as test data
+        return None
 
 
 def _holds_code(archive: "Archive", path: str) -> bool:
-    if archive.sizes[path] > LARGEST_SNIFFED or path.endswith((".md", ".rst", ".html")):
+    if archive.sizes[path] > LARGEST_SNIFFED_CODE or path.endswith((".md", ".rst", ".html")):
         return False
     content = archive.read(path)
-    return b"#" in content and not content.startswith(b"#!") and format_of(Source.from_bytes(content)) == "code"
+    return b"#" in content and not content.startswith(b"#!") and _format_in(archive, path) == "code"

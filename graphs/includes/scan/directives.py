@@ -1,6 +1,5 @@
 """A file's text as the few directives that decide what it includes."""
 
-import io
 import json
 import re
 from bisect import bisect_right
@@ -40,7 +39,8 @@ Step = tuple[str, str, str, int, int]
 
 
 def decode(content: bytes) -> str:
-    return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), "replace").read()
+    text = content.decode(json.detect_encoding(content), "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def literal_includes(text: str) -> list[Include]:

@@ -168,25 +168,26 @@ class Planner:
         sources = [path for path in self.upload.code if sniffing.is_source(path)]
         headers = [path for path in self.upload.code if not sniffing.is_source(path)]
         search = self._search((), tuple(dict.fromkeys([*self.given_folders, *self.upload.system_folders])))
+        onward: dict[str, list[str]] = {}
         reached: set[str] = set()
-        included: set[str] = set()
 
         def reach(roots: list[str]) -> None:
-            pending = [Found.root(root) for root in roots if root not in reached]
-            reached.update(roots)
-            for file in pending:
-                for word, target, _ in self.upload.includes(file.path):
-                    if found := search.find(target, file, is_next=word == "include_next"):
-                        included.update([found.path] if found.path != file.path else [])
-                        if found.path not in reached:
-                            reached.add(found.path)
-                            pending.append(found)
+            pending = [root for root in roots if root not in reached]
+            reached.update(pending)
+            for path in pending:
+                if path not in onward:
+                    file, lines = Found.root(path), self.upload.includes(path)
+                    found = (search.find(target, file) for _, target, _ in lines)
+                    onward[path] = [other.path for other in found if other and other.path != path]
+                pending += (fresh := set(onward[path]) - reached)
+                reached.update(fresh)
 
         reach(sources)
         if sources and len(reached.intersection(headers)) >= LEAST_SHARE_REACHED * (len(headers) - 10):
             self.builder.notes.append(f"Inferred roots: the {plural(len(sources), 'source file')}.")
             return sources
         reach(headers)
+        included = set[str]().union(*onward.values())
         tops = [header for header in headers if header not in included]
         reached.clear()
         reach(sources + tops)

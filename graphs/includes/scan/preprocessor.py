@@ -17,10 +17,13 @@ from hearth.errors import LimitExceeded
 
 DEEPEST = 200  # as in g++
 PASSES_KEPT = 12
+STEPS_PER_ENTRY = 50
 LOOP = f"is in an include loop with no guard, which was cut {DEEPEST} files deep"
 TOO_DEEP = f"is more than {DEEPEST} includes deep, which g++ refuses, and was not followed"
 # Other state lives among the macros, under names that no macro can have, so that a Pass covers it too.
 ONCE, PUSHED, LIBRARY_LOADED = "once ", "pushed ", "library loaded"
+# What one condition came to: by the names that it read, then by their definitions.
+Verdicts = dict[tuple[str, ...], dict[tuple[str | None, ...], bool]]
 
 
 class Program(NamedTuple):
@@ -45,6 +48,7 @@ class Preprocessor:
         self.programs: dict[str, Program] = {}
         self.resolved: dict[Search, dict[tuple[Found, int, str], tuple[int, Found | None]]] = {}
         self.passes: dict[tuple[Search, str], dict[Found, list[Pass]]] = {}
+        self.verdicts: dict[str, dict[str, Verdicts]] = {}  # by standard, then by condition
         self.tokens: dict[str, list[str]] = {}
 
     def sites_of_unit(self, root: str, settings: Settings) -> list[int]:
@@ -73,10 +77,12 @@ class _Unit:
         self.standard = toolchain().standard(settings.standard)
         self.resolved = shared.resolved.setdefault(self.search, {})
         self.passes = shared.passes.setdefault((self.search, self.standard), {})
+        self.verdicts = shared.verdicts.setdefault(self.standard, {})
         self.definitions = toolchain().predefined(settings.standard, settings.switches) | dict(settings.definitions)
         self.stack: list[str] = []
         self.looping: set[str] = set()
         self.is_repeatable = True
+        self.depends_on_place = False  # of the condition in hand: the same text may differ in another file
         self.steps_left = limits.UNIT_STEPS.value
         self.most_tokens = limits.MACRO_TOKENS.value
         # These only grow, so a file's own part of each is a slice.
@@ -102,7 +108,7 @@ class _Unit:
                 self._repeat(earlier)
                 return
         starts = len(self.read), len(self.written), len(self.reached)
-        self._spend(len(steps) + 10, file)
+        self._spend(len(steps) + STEPS_PER_ENTRY, file)
         self.stack.append(file.path)
         self._run(file, steps)
         self.stack.pop()
@@ -182,12 +188,27 @@ class _Unit:
                     self._define(name, definition)
 
     def _holds(self, condition: str, file: Found, line: int) -> bool:
+        get = self.definitions.get
+        known = self.verdicts.setdefault(condition, {})
+        for names, verdicts in known.items():
+            if (verdict := verdicts.get(tuple(map(get, names)))) is not None:
+                self.read += names
+                self.steps_left -= len(names) // 10
+                return verdict
+        first_read, self.depends_on_place = len(self.read), False
         try:
-            return is_true(tuple(self._expanded(condition, file, line, in_condition=True)), "+" in self.standard)
+            verdict = is_true(tuple(self._expanded(condition, file, line, in_condition=True)), "+" in self.standard)
         except (MalformedDirective, RecursionError) as error:
             cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
             self.sites.complain(f"has a condition that was taken as false, because {cause}", file.path, line)
             return False
+        names = tuple(dict.fromkeys(self.read[first_read:]))
+        self.read[first_read:] = names
+        if not self.depends_on_place:
+            if names not in known and len(known) == PASSES_KEPT:
+                del known[next(iter(known))]
+            known.setdefault(names, {})[tuple(map(get, names))] = verdict
+        return verdict
 
     def _computed(self, text: str, file: Found, line: int) -> str:
         """The header name that the macros give or, failing that, the first macro's own name."""
@@ -201,6 +222,7 @@ class _Unit:
     def _expanded(self, text: str, file: Found, line: int, *, in_condition: bool) -> list[str]:
         tokens = self.shared.tokens.get(text) or self.shared.tokens.setdefault(text, tokenise(text))
         if "__FILE__" in text or "__LINE__" in text or "__INCLUDE_LEVEL__" in text:
+            self.depends_on_place = True
             self.is_repeatable &= "__INCLUDE_LEVEL__" not in text
             name, level = posixpath.basename(file.path), len(self.stack) - 1
             values = {"__FILE__": f'"{name}"', "__LINE__": str(line), "__INCLUDE_LEVEL__": str(level)}
@@ -211,6 +233,7 @@ class _Unit:
                 return toolchain().feature(test, operand)
             if not is_header_name(operand):
                 raise MalformedDirective(f"{test} needs a file's name")
+            self.depends_on_place = True
             found = self.search.find(operand, file, is_next=test.endswith("next"))
             return int(found is not None or toolchain().provides(operand[1:-1]))
 

@@ -28,11 +28,15 @@ class Guesser:
         self.chosen: dict[str, None] = {}
         self._candidates: dict[str, list[tuple[str, str]]] = {}
 
-    def guess(self, target: str, includer: Found, skip: int) -> tuple[str, int] | None:
-        """The path and its rank, once `skip` likelier ones are passed over."""
+    def candidates(self, target: str) -> list[tuple[str, str]]:
+        """Folders, each with the path that the target names in it."""
         if target not in self._candidates:
             self._candidates[target] = self._search(target)
-        candidates = self._candidates[target]
+        return self._candidates[target]
+
+    def guess(self, target: str, includer: Found, skip: int) -> tuple[str, int] | None:
+        """The path and its rank, once `skip` likelier ones are passed over."""
+        candidates = self.candidates(target)
         if len(candidates) > 1:
             candidates = sorted(candidates, key=lambda pair: -_shared_folders(pair[0], includer.folder) * (not skip))
         for rank, (folder, path) in enumerate(candidates):
@@ -44,20 +48,24 @@ class Guesser:
 
     def _search(self, target: str) -> list[tuple[str, str]]:
         name = joined("", target[1:-1])
+        prefix, _, rest = name.partition("/")
+        if rest in self.upload.sizes and name not in self.upload.sizes and self._names_top(prefix):
+            return [("..", rest)]
         folders = self.upload.ending_in(name)
         if target[0] == "<" and toolchain().is_system(name):
             folders = [folder for folder in folders if posixpath.basename(folder) == "include"]
-        elif target[0] == "<" and "/" not in name:
-            # include/shop/zlib.h is there to be called <shop/zlib.h>.
-            folders = [folder for folder in folders if "include" not in folder.split("/")[:-1]]
+        elif target[0] == "<" and not rest:
+            folders = [folder for folder in folders if not self._is_namespace(folder)]
         folders.sort(key=lambda folder: (posixpath.basename(folder) != "include", folder.count("/"), folder))
-        prefix, _, rest = name.partition("/")
-        if "" not in folders and rest in self.upload.sizes and self._names_top(prefix):
-            return [("..", rest)]
         return [(folder, joined(folder, name)) for folder in folders]
 
     def _names_top(self, prefix: str) -> bool:
-        return prefix == self.upload.name or prefix in self.upload.own_prefixes
+        is_own_name = prefix == self.upload.name and prefix not in self.upload.folders
+        return is_own_name or prefix in self.upload.own_prefixes
+
+    def _is_namespace(self, folder: str) -> bool:
+        """include/shop/zlib.h is there to be called <shop/zlib.h>, and is not what <zlib.h> means."""
+        return "include" in folder.split("/")[:-1] or "" in self.upload.system_folders or bool(self.upload.own_prefixes)
 
 
 class Search:
@@ -72,24 +80,29 @@ class Search:
         self.folders = [*quote_folders, *angle_folders]
         self.first_angle_folder = len(quote_folders)
         self.guesser = guesser
-        self._in_folders: dict[tuple[str, int], Found | None] = {}
+        self._settled: dict[tuple[str, int], Found | None] = {}  # answers that hold for any includer
 
     def find(self, target: str, includer: Found, *, is_next: bool = False) -> Found | None:
         """`target` has its quotes or angle brackets."""
-        name = target[1:-1]
         start = self.first_angle_folder if target[0] == "<" else 0
         if is_next and includer.place is not None:
             start = includer.place + 1
-        elif (target[0] == '"' or name[0] == "/") and (beside := self._at(joined(includer.folder, name), BESIDE)):
-            return beside
-        if (name, start) not in self._in_folders:
-            tries = (self._at(joined(self.folders[place], name), place) for place in range(start, len(self.folders)))
-            self._in_folders[name, start] = next(filter(None, tries), None)
-        found = self._in_folders[name, start]
-        if found or not self.guesser:
-            return found
-        guess = self.guesser.guess(target, includer, max(0, start - len(self.folders)))
-        return guess and self._at(guess[0], len(self.folders) + guess[1])
+        elif target[0] == '"' or target[1] == "/":
+            if beside := self._at(joined(includer.folder, target[1:-1]), BESIDE):
+                return beside
+        if (target, start) in self._settled:
+            return self._settled[target, start]
+        tries = (
+            self._at(joined(self.folders[place], target[1:-1]), place) for place in range(start, len(self.folders))
+        )
+        found = next(filter(None, tries), None)
+        if not found and self.guesser and (candidates := self.guesser.candidates(target)):
+            guess = self.guesser.guess(target, includer, max(0, start - len(self.folders)))
+            found = guess and self._at(guess[0], len(self.folders) + guess[1])
+            if len(candidates) > 1 or "/" not in target:
+                return found
+        self._settled[target, start] = found
+        return found
 
     def _at(self, path: str, place: int) -> Found | None:
         real = self.resolve(path)

@@ -1,7 +1,7 @@
 """How a file looks as a box, in every drawing of a header set."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from urllib.parse import quote
 
 from graphs.drawing import Box, Key, box_key
@@ -19,14 +19,14 @@ ORIGIN_WORDS = {
 }
 
 
-def short_names(paths: Iterable[str]) -> dict[str, str]:
-    """The end of each path: its last part, and as many folders as tell it from the others."""
+def short_names(paths: Iterable[str], common: Container[str] = ()) -> dict[str, str]:
+    """The end of each path, with as many folders as tell it from the others. A `common` name keeps one folder."""
     names: dict[str, str] = {}
     pending, depth = set(paths), 1
     while pending:
         ends = {path: "/".join(path.split("/")[-depth:]) for path in pending}
         counts = Counter(ends.values())
-        names |= {path: end for path, end in ends.items() if counts[end] == 1 or end == path}
+        names |= {path: end for path, end in ends.items() if (counts[end] == 1 and end not in common) or end == path}
         pending -= names.keys()
         depth += 1
     return names

@@ -1,5 +1,6 @@
 """A header set's three drawings: the folded overview, one file with its neighbours, and everything."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from graphs.drawing import Box, Drawing, Edge, Key, box_key, edge_key, heat, heat_keys
@@ -7,7 +8,7 @@ from graphs.includes.analysis import Analysis
 from graphs.includes.graph import Origin
 from graphs.includes.tables import headline
 from graphs.includes.views.boxes import file_box, origin_keys, short_names
-from graphs.includes.views.folding import Fold, Folder, Part, essential
+from graphs.includes.views.folding import Fold, Folder, Part, essential, uncluttered
 from graphs.includes.wording import amount, in_units
 from graphs.layout import lay_out
 from graphs.queries import Pair
@@ -30,6 +31,8 @@ class Overview:
         self.link = link
         self.folder = Folder(analysis, MOST_BOXES)
         self.title = headline(analysis)
+        own = (path for path, is_own in zip(analysis.graph.paths, analysis.is_own, strict=True) if is_own)
+        self.common = {name for name, count in Counter(path.rpartition("/")[2] for path in own).items() if count > 1}
         self.boxes = self._boxes_that_fit()
 
     def drawing(self, opened: list[str]) -> Drawing:
@@ -52,7 +55,7 @@ class Overview:
 
     def _drawn(self, fold: Fold, opened: list[str]) -> Drawing:
         graph, folder = self.analysis.graph, self.folder
-        names = short_names(graph.paths[part.members[0]] for part in fold.parts if not part.is_stack)
+        names = short_names((graph.paths[part.members[0]] for part in fold.parts if not part.is_stack), self.common)
         weights = [self._weight(part) for part in fold.parts]
         roots = set(folder.roots)
         hottest = max(
@@ -70,21 +73,22 @@ class Overview:
             boxes.append(
                 Box(
                     REST,
-                    f"{len(fold.loose):,} more",
+                    plural(len(fold.loose), "more file"),
                     shape="stack",
                     tooltip="Files that several boxes share",
-                    data={"external": False},
+                    data={"external": False, "members": len(fold.loose)},
                 )
             )
             boxes[-1].opens, boxes[-1].click_opens = {"open": [*opened, REST]}, True
-        connections = {} if graph.coverage == "none" else folder.connections(fold)
+        connections = folder.connections(fold)
         marked = self._marked(fold, connections)
-        is_sparse = len(connections) <= 1.5 * len(fold.parts) and all(connections.values())
-        shown = set(connections) if is_sparse else essential(len(fold.parts), connections) | marked.keys()
+        direct = {pair for pair, is_direct in connections.items() if is_direct}
+        needed = essential(len(fold.parts), connections)
+        shown = uncluttered(needed, connections) | marked.keys()
+        shown |= direct if len(direct) <= 1.5 * len(fold.parts) and len(fold.parts) <= MOST_BOXES // 2 else set()
         edges = [self._edge(fold, pair, connections[pair], marked.get(pair)) for pair in sorted(shown)]
-        return Drawing(
-            self.title, boxes, edges, [], self._legend(boxes, edges), self._notes(fold, len(connections) - len(shown))
-        )
+        notes = self._notes(fold, len(connections.keys() - needed - shown), len(needed - shown))
+        return Drawing(self.title, boxes, edges, [], self._legend(boxes, edges), notes)
 
     def _weight(self, part: Part) -> float:
         return sum(self.folder.held[file] for file in part.members)
@@ -92,7 +96,7 @@ class Overview:
     def _box(self, part: Part, names: dict[str, str], opened: list[str]) -> Box:
         graph, first = self.analysis.graph, part.members[0]
         if part.is_stack:
-            count = plural(len(part.members), "unit" if part.id.endswith("(units)") else "file")
+            count = plural(len(part.members), "file" if part.score else "unit" if part.folder else "other unit")
             label = f"{part.folder.rpartition('/')[2]}/* ({count})" if part.folder else count
             box = Box(part.id, label, shape="stack", tooltip=f"{count} in {part.folder or '.'}/", click_opens=True)
             box.data = {"external": False, "members": len(part.members)}
@@ -135,19 +139,24 @@ class Overview:
         edge = Edge(source, target) if site is None else site_edge(self.analysis, site)
         if not is_direct:
             edge.stroke, edge.tooltip, edge.data = "dashed", "Through folded files", {"indirect": True}
+        elif site is None and not (fold.parts[pair[0]].is_stack or fold.parts[pair[1]].is_stack):
+            edge.stroke, edge.tone, edge.data = "dotted", "faint", {"indirect": True}
         if marked is not None:
             edge.tone, edge.label = "strong", _saving_label(self.analysis, marked)
         return edge
 
     def _legend(self, boxes: list[Box], edges: list[Edge]) -> list[Key]:
         keys = [box_key("unit" if len(self.folder.roots) > 1 else "root", "slate"), *origin_keys(boxes)]
-        keys += heat_keys("held by it alone") if any(box.tone.startswith("heat") for box in boxes) else []
+        keys += heat_keys("read only through it") if any(box.tone.startswith("heat") for box in boxes) else []
         keys += [edge_key("what removing it saves", "strong")] * any(edge.tone == "strong" for edge in edges)
+        keys += [edge_key("read, by an unknown way", "faint", stroke="dotted")] * any(
+            e.stroke == "dotted" for e in edges
+        )
         return keys + [edge_key("through folded files", stroke="dashed")] * any(
             edge.stroke == "dashed" for edge in edges
         )
 
-    def _notes(self, fold: Fold, implied: int) -> list[str]:
+    def _notes(self, fold: Fold, implied: int, indirect: int) -> list[str]:
         files = len(self.folder.above)
         hidden = [
             file for file in self.folder.above if file not in fold.part_of or fold.parts[fold.part_of[file]].is_stack
@@ -157,10 +166,9 @@ class Overview:
         if hidden:
             among = f", {external:,} of them external" if external else ""
             sentences.append(f"{len(hidden):,} of {files:,} files are folded into stacks and +N{among}.")
-        if implied:
-            sentences.append(
-                f"{plural(implied, 'edge')} that other paths imply {'is' if implied == 1 else 'are'} hidden."
-            )
+        counts = {"that other paths imply": implied, "through folded files": indirect}
+        if unshown := [f"{plural(count, 'edge')} {which}" for which, count in counts.items() if count]:
+            sentences.append(f"Hidden: {', and '.join(unshown)}.")
         return [" ".join(sentences)] * bool(sentences) + coverage_notes(self.analysis)
 
 

@@ -62,8 +62,7 @@ class SetExplorer:
 
     def panel(self, select: str, options: Options) -> Panel:
         file, line = self.analysis.find(select)
-        graph = self.analysis.graph
-        has_source = graph.origins[file] <= Origin.BUNDLED and self.read_text(graph.paths[file]) is not None
+        has_source = self.read_text(self.analysis.graph.paths[file]) is not None
         return panels.file_panel(self.analysis, file, line, has_source=has_source)
 
     def index(self, options: Options) -> list[Entry]:

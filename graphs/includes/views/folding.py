@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -12,8 +14,8 @@ from graphs.queries import Digraph, Pair, neighbourhood
 LEAST_IN_A_STACK = 8
 MOST_ROOT_BOXES = 6
 OPENED_AT_ONCE = 12
-FEW_FILES = 10  # with no more of the project's own than this, the insides of libraries fill the drawing
 HEAVY_SHARE = 0.08  # a file that holds this much of the whole is never put in a stack
+WELL_JOINED = 5  # edges that leave one box and arrive at the other
 NOWHERE = -1
 
 
@@ -45,6 +47,9 @@ class Folder:
         self.digraph = analysis.unit_digraph(0) if len(self.roots) == 1 else analysis.digraph
         self.above = self.digraph.dominators(*self.roots)
         self.edges = [edge for edge in self.digraph.edges() if edge[0] in self.above]
+        self.onward: list[list[int]] = [[] for _ in self.paths]
+        for includer, included in self.edges:
+            self.onward[includer].append(included)
         self.held: list[float] = analysis.weights.tolist()
         self.total = sum(self.held) or 1.0
         self.held_count = [1] * len(self.paths)
@@ -52,6 +57,9 @@ class Folder:
             if parent is not None:
                 self.held[parent] += self.held[file]
                 self.held_count[parent] += self.held_count[file]
+        if analysis.graph.has_all_sizes:
+            # Unit by unit, a file holds more than it does in all units' graphs laid together.
+            self.held = np.maximum(self.held, analysis.costs.held_bytes).tolist()
         self.includers = Counter(included for _, included in self.edges)
         self.scores = self._scores()
         self.candidates = self._candidates(most_boxes)
@@ -75,26 +83,23 @@ class Folder:
     def connections(self, fold: Fold) -> dict[Pair, bool]:
         """The parts that reach one another with no box in between, and whether by a direct include."""
         part_of = fold.part_of
-        hidden = Digraph(
-            len(self.paths), [edge for edge in self.edges if edge[0] not in part_of and edge[1] not in part_of]
-        )
-        exits = [0] * len(hidden.components)
-        component_of = hidden.component_of
-        for a, b in self.edges:
-            if a not in part_of and b in part_of:
-                exits[component_of[a]] |= 1 << part_of[b]
-        for below, place in sorted(
-            {(component_of[b], component_of[a]) for a, b in hidden.edges()}, key=lambda pair: pair[1]
-        ):
-            exits[place] |= exits[below]
+        # Per file, a bit for each part that is first met on a way down from it.
+        met = [1 << part_of[file] if file in part_of else 0 for file in range(len(self.paths))]
+        for group in self.digraph.components:
+            hidden, is_growing = [file for file in group if file not in part_of], True
+            while is_growing:
+                is_growing = False
+                for file in hidden:
+                    mask = reduce(or_, map(met.__getitem__, self.onward[file]), 0)
+                    is_growing |= len(hidden) > 1 and mask != met[file]
+                    met[file] = mask
         through = [0] * len(fold.parts)
         found: dict[Pair, bool] = {}
-        for a, b in self.edges:
-            if a in part_of and b in part_of:
-                if a == b or part_of[a] != part_of[b]:
-                    found[part_of[a], part_of[b]] = True
-            elif a in part_of:
-                through[part_of[a]] |= exits[component_of[b]]
+        for file, place in part_of.items():
+            for other in self.onward[file]:
+                through[place] |= met[other]
+                if other in part_of and (other == file or part_of[other] != place):
+                    found[place, part_of[other]] = True
         for source, mask in enumerate(through):
             for target in range(mask.bit_length()):
                 if mask >> target & 1 and target != source:
@@ -120,11 +125,8 @@ class Folder:
         inner = [file for file in self.above if not is_own[file] and file not in outermost]
         fits = len(own) + len(roots) <= most_boxes * 3 // 4
         main = ([self._single(file) for file in own] if fits else self._stacked(own)) + list(map(self._single, heavy))
-        rest = [
-            file
-            for file in inner
-            if origins[file] != Origin.NAMELESS and (is_small or len(own) + len(outermost) < FEW_FILES)
-        ]
+        # A lone file that only includes libraries is there to show them.
+        rest = [file for file in inner if origins[file] != Origin.NAMELESS and (is_small or not own)]
         tiers = [main, list(map(self._single, outermost - heavy)), list(map(self._single, rest))]
         ranked = [part for tier in tiers for part in sorted(tier, key=lambda part: (-part.score, part.id))]
         return self._root_parts(MOST_ROOT_BOXES * (2 if fits else 1)) + ranked
@@ -138,9 +140,9 @@ class Folder:
         for file in files:
             is_plain = self.includers[file] <= 2 and self.held[file] < HEAVY_SHARE * self.total
             alike[self.above[file] if is_plain else None, self.paths[file].rpartition("/")[0]].append(file)
-        parts = []
+        parts, is_flat = [], self.analysis.graph.coverage == "none"
         for (parent, folder), members in alike.items():
-            if parent is None or len(members) < LEAST_IN_A_STACK or len(members) > len(files) * 0.9:
+            if parent is None or len(members) < LEAST_IN_A_STACK or (is_flat and len(alike) == 1):
                 parts += map(self._single, members)
             else:
                 score = sum(self.scores[file] for file in members) / 2
@@ -219,3 +221,15 @@ def essential(size: int, edges: dict[Pair, bool]) -> set[Pair]:
             else:
                 onward[a].add(b)
     return kept
+
+
+def uncluttered(kept: set[Pair], edges: dict[Pair, bool]) -> set[Pair]:
+    """Drops each edge through folded files whose two boxes are well joined without it."""
+    leaving, arriving = Counter(a for a, _ in kept), Counter(b for _, b in kept)
+    dropped = set()
+    for a, b in sorted(kept, key=lambda edge: (-leaving[edge[0]] - arriving[edge[1]], edge)):
+        if not edges[a, b] and arriving[b] > 1 and leaving[a] > 1 and arriving[b] + leaving[a] > WELL_JOINED:
+            dropped.add((a, b))
+            leaving[a] -= 1
+            arriving[b] -= 1
+    return kept - dropped

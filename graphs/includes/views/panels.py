@@ -118,7 +118,7 @@ def _facts(analysis: Analysis, file: int) -> list[tuple[str, str]]:
     if graph.has_savings and costs.held_files[file] > costs.units[file]:
         facts.append(
             (
-                f"Held by it alone{', over all units' if is_many else ''}",
+                f"Read only through it{', over all units' if is_many else ''}",
                 amount(costs.held_files[file], costs.held_bytes[file]),
             )
         )
