@@ -36,6 +36,7 @@ class Limit:
 UPLOAD_BYTES = Limit("HEARTH_MAX_UPLOAD_BYTES", 2 * GIB, "bytes", "the size of an upload")
 FILES_PER_UPLOAD = Limit("HEARTH_MAX_FILES_PER_UPLOAD", 100, "count", "files in one upload")
 UPLOADS_PER_MINUTE = Limit("HEARTH_MAX_UPLOADS_PER_MINUTE", 1200, "count", "a project's uploads per minute")
+SILENCE_SECONDS = Limit("HEARTH_MAX_SILENCE_SECONDS", 120, "seconds", "a pause in an upload or a download")
 EXPANDED_BYTES = Limit("HEARTH_MAX_EXPANDED_BYTES", 8 * GIB, "bytes", "an input's size once decompressed")
 DOCUMENT_BYTES = Limit("HEARTH_MAX_DOCUMENT_BYTES", 1 * GIB, "bytes", "a file that is read whole into memory")
 LINE_BYTES = Limit("HEARTH_MAX_LINE_BYTES", 64 * MIB, "bytes", "the length of one line")

@@ -116,9 +116,11 @@ CONTENT_SECURITY_POLICY = {
 # The database. docs/architecture.md gives the reasons for these options.
 DATABASES: dict[str, Any]
 if env.url("DATABASE_URL", "postgres", "postgresql"):
-    DATABASES = {"default": dj_database_url.parse(env.text("DATABASE_URL"), conn_health_checks=True)}
+    DATABASES = {"default": dj_database_url.parse(env.text("DATABASE_URL"), engine="profiler_site.postgresql")}
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 5,
+        "keepalives_idle": 15,
+        "tcp_user_timeout": 30_000,
         "server_side_binding": True,
         "pool": {"min_size": 1, "max_size": 16, "timeout": 20, "reconnect_timeout": 5},
         **DATABASES["default"].get("OPTIONS", {}),
@@ -146,7 +148,8 @@ CACHES = {
 }
 
 # Uploads
-FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
+# Only the upload endpoint spools to disk, so a stranger cannot fill it through the sign-in form.
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler"]
 DATA_UPLOAD_MAX_NUMBER_FILES = limits.FILES_PER_UPLOAD.value
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 

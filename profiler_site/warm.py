@@ -4,6 +4,7 @@ import gc
 
 import hearth.jobs.child
 import hearth.work  # noqa: F401
+import profiler_site.cli  # noqa: F401  Each child imports the `hearth` script again.
 from profiler_site.kinds import KINDS
 
 for kind in KINDS:

@@ -1,9 +1,11 @@
 """Bearer tokens for the API."""
 
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
+from django.db import OperationalError
 from django.utils import timezone
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
@@ -27,7 +29,8 @@ class BearerAuthentication(BaseAuthentication):
             raise AuthenticationFailed("The token is unknown, revoked or expired.")
         now = timezone.now()
         if token.last_used_at is None or token.last_used_at < now - LAST_USE_PRECISION:
-            Token.objects.filter(pk=token.pk).update(last_used_at=now)
+            with suppress(OperationalError):  # a full disk must not stop reading
+                Token.objects.filter(pk=token.pk).update(last_used_at=now)
         return AnonymousUser(), token
 
     def authenticate_header(self, request: Request) -> str:

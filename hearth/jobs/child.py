@@ -1,5 +1,6 @@
 """Runs one function in a fresh process with a time and a memory limit, so that no upload can hurt the worker."""
 
+import contextlib
 import multiprocessing
 import multiprocessing.connection
 import os
@@ -18,6 +19,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 context = multiprocessing.get_context("forkserver")
 running: set[BaseProcess] = set()
+closing = threading.Event()
 
 
 class ChildDied(Exception):
@@ -41,6 +43,8 @@ def run_limited(function: Callable[Arguments, Result], *args: Arguments.args, **
             child.start()
         running.add(child)
         try:
+            if closing.is_set():
+                child.kill()
             if not receiver.poll(limits.JOB_SECONDS.value):
                 raise limits.JOB_SECONDS.exceeded()
             result, error = receiver.recv()
@@ -59,6 +63,8 @@ def run_limited(function: Callable[Arguments, Result], *args: Arguments.args, **
 
 
 def kill_all() -> None:
+    """Those that are just starting, too."""
+    closing.set()
     for child in list(running):
         child.kill()
 
@@ -68,19 +74,23 @@ def _cause(exit_code: int | None) -> str:
 
 
 def _child_main(sender: Any, function: Callable[..., object], args: Any, kwargs: Any) -> None:
-    memory = limits.JOB_MEMORY_BYTES.value
+    # Ctrl-C reaches the whole process group, and it is for the worker to stop its jobs.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_worker, daemon=True).start()
     # The alarm ends a child that is stuck in C code after its worker was killed.
     signal.alarm(limits.JOB_SECONDS.value + 5)
-    resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    with contextlib.suppress(ValueError):  # the operator's own limit is lower
+        resource.setrlimit(resource.RLIMIT_DATA, (limits.JOB_MEMORY_BYTES.value,) * 2)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     error: tuple[Any, ...]
+    out_of_memory = (HearthError, str(limits.JOB_MEMORY_BYTES.exceeded()))
     try:
         sender.send((function(*args, **kwargs), None))
         return
     except HearthError as known:
         error = (BadRequest if isinstance(known, BadRequest) else HearthError, str(known))
     except MemoryError:
-        error = (HearthError, str(limits.JOB_MEMORY_BYTES.exceeded()))
+        error = out_of_memory
     except Exception as fault:
         message = f"Hearth hit a fault of its own on this input ({type(fault).__name__}). The server's log has more."
         error = (ReaderFault, message, traceback.format_exc())

@@ -14,12 +14,14 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from hearth.accounts.secrets import digest_of_json
+from hearth.errors import HearthError
 from hearth.jobs.models import UNFINISHED, Job
 from hearth.reports import printable
+from hearth.web.database import is_outage
 
 logger = logging.getLogger(__name__)
 State, Priority = Job.State, Job.Priority
-LEASE = timedelta(seconds=20)
+LEASE = timedelta(seconds=15)
 BROKER_REST_SECONDS = 10
 broker_rests_until = 0.0
 
@@ -60,7 +62,7 @@ class Task:
             transaction.on_commit(wake_worker)
 
     def run(self) -> None:
-        raise NotImplementedError
+        raise HearthError("This release of Hearth does not know this kind of job.")
 
     def give_up(self, error: str) -> None:
         """Called in the transaction that fails the job for good."""
@@ -80,8 +82,11 @@ class Task:
 
 
 def task_of(job: Job) -> Task:
-    task: Task = import_string(job.task)(job)
-    return task
+    try:
+        task_class: type[Task] = import_string(job.task)
+    except ImportError:
+        task_class = Task
+    return task_class(job)
 
 
 def wake_worker() -> None:
@@ -100,11 +105,14 @@ def due_jobs() -> QuerySet[Job]:
     return Job.objects.filter(state=State.QUEUED, due_at__lte=timezone.now())
 
 
-def claim(*, urgent_only: bool, busy_projects: Collection[int]) -> Job | None:
-    """The next job. A busy project gets only those that someone waits for."""
+def claim(*, urgent_only: bool, busy_projects: Collection[int], served_projects: Collection[int] = ()) -> Job | None:
+    """The next job. A busy project gets only those that someone waits for, and one that is served goes last."""
     urgent = Q(priority=Priority.SOMEONE_WAITS)
     allowed = due_jobs().filter(urgent if urgent_only else urgent | ~Q(project_id__in=busy_projects))
     while job := allowed.order_by("priority", "id").first():
+        if job.project_id in served_projects:
+            unserved = allowed.filter(priority=job.priority).exclude(project_id__in=served_projects)
+            job = unserved.order_by("id").first() or job
         unclaimed = Job.objects.filter(pk=job.pk, state=State.QUEUED, attempt=job.attempt)
         if unclaimed.update(state=State.RUNNING, attempt=job.attempt + 1, due_at=timezone.now() + LEASE):
             job.attempt += 1
@@ -135,7 +143,14 @@ def fail(job: Job, error: str, *, for_good: bool, lease_before: datetime | None 
         return
     error = error if for_good else f"{error} It was tried {failures} times."
     if held.update(state=State.FAILED, failures=F("failures") + 1, error=error, ended_at=now):
-        task.give_up(error)
+        try:
+            with transaction.atomic():
+                task.give_up(error)
+        except Exception as fault:
+            if is_outage(fault):
+                raise
+            # Undoing the failure as well would have the job fail again, for ever.
+            logger.exception("giving up failed", extra={"job": job.pk})
 
 
 def recover_abandoned() -> None:

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.apps import AppConfig
+from django.core.cache import cache
 
 
 class RunsConfig(AppConfig):
@@ -18,5 +19,7 @@ def tidy_storage(**_: Any) -> None:
 
     reading.reread_outdated()
     renderings.evict()
-    blobs.delete_unused()
+    # Only a crash leaves an unused blob, and finding one means looking at them all.
+    if cache.add("swept blobs", True, timeout=3600):
+        blobs.delete_unused()
     return_free_space()

@@ -7,19 +7,21 @@ upload never keeps others from SQLite's one write lock. `Staged.commit` then run
 import hashlib
 import io
 import threading
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
-from django.db import IntegrityError, transaction
+from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from hearth.packing import zstd
 from hearth.runs.models import Artifact, Blob, Chunk, Rendering
+from hearth.web import disk
 from hearth.web.database import release_connection
 from hearth.web.problems import Problem
 
@@ -36,25 +38,45 @@ class Staged:
     project_id: int
     sha256: str
     size: int
-    written: Blob | None = None
-    unwritten: list[bytes] = field(default_factory=list)  # a small blob goes in with the caller's transaction
+    draft: Blob | None = None  # its chunks are written, and it has no name yet
+    unwritten: list[bytes] | None = None  # a small blob goes in with the caller's transaction
 
     def commit(self) -> Blob:
         same = Blob.objects.filter(project_id=self.project_id, sha256=self.sha256)
-        if same.update(held_until=None):
-            return same.get()
-        if self.written is not None and self.written.sha256 is not None:
-            raise Problem(503, "The same file was deleted just as this one arrived. Send it again.", retry_after=1)
-        blob = self.written or Blob(project_id=self.project_id, size=self.size)
-        blob.sha256, blob.held_until = self.sha256, None
-        blob.stored_size += sum(map(len, self.unwritten))
-        try:
-            with transaction.atomic():
-                blob.save(force_update=self.written is not None)
-        except IntegrityError:
-            return same.get()
-        _write_chunks(blob, 0, self.unwritten)
-        return blob
+        # The update is also the lock that keeps `delete_unused` away until the caller's pointer is committed.
+        while not same.update(held_until=None):
+            with suppress(IntegrityError), transaction.atomic():  # another upload of the same bytes may win
+                self._publish()
+        return same.get()
+
+    def discard(self) -> None:
+        """Deletes the draft, unless a transaction has committed it."""
+        if self.draft and Blob.objects.filter(pk=self.draft.pk, sha256=None).update(held_until=None):
+            delete_unused([self.draft.pk])
+
+    def _publish(self) -> None:
+        if self.unwritten is not None:
+            sizes = {"size": self.size, "stored_size": sum(map(len, self.unwritten))}
+            blob = Blob.objects.create(project_id=self.project_id, sha256=self.sha256, **sizes)
+            _write_chunks(blob, 0, self.unwritten)
+            return
+        if self.draft:
+            # Once the hold has passed, its chunks may be going.
+            still_held = Blob.objects.filter(pk=self.draft.pk, held_until__gt=timezone.now())
+            if still_held.update(sha256=self.sha256, stored_size=self.draft.stored_size):
+                return
+        raise Problem(503, "The same file was deleted just as this one arrived. Send it again.", retry_after=1)
+
+
+@contextmanager
+def staging(project_id: int, contents: Iterable[IO[bytes] | bytes]) -> Iterator[list[Staged]]:
+    """Stages each of them, and afterwards frees what was not committed: a second copy, or all of a refused upload."""
+    with ExitStack() as cleanup:
+        staged = []
+        for content in contents:
+            staged.append(stage(project_id, content))
+            cleanup.callback(_leaving_failure_to_housekeeping, staged[-1].discard)
+        yield staged
 
 
 def stage(project_id: int, content: IO[bytes] | bytes) -> Staged:
@@ -66,12 +88,8 @@ def stage(project_id: int, content: IO[bytes] | bytes) -> Staged:
     frames = map(zstd.compress, iter(lambda: file.read(CHUNK_BYTES), b""))
     if staged.size <= CHUNK_BYTES:
         staged.unwritten = list(frames)
-        return staged
-    same = Blob.objects.filter(project_id=project_id, sha256=sha256)
-    if same.update(held_until=timezone.now() + HOLD):
-        staged.written = same.get()
-    else:
-        staged.written = _write_unnamed(project_id, staged.size, frames)
+    elif not Blob.objects.filter(project_id=project_id, sha256=sha256).update(held_until=timezone.now() + HOLD):
+        staged.draft = _write_draft(project_id, staged.size, frames)
     return staged
 
 
@@ -98,21 +116,15 @@ def save_compressed(blob: Blob, path: Path) -> Path:
     return path
 
 
-def mark_for_review(blob_ids: Collection[int]) -> None:
-    """Call it where pointers to blobs are deleted: housekeeping then finishes what a crash leaves undone."""
-    Blob.objects.filter(pk__in=blob_ids, held_until=None).update(held_until=timezone.now())
-
-
 def delete_unused(candidates: Collection[int] | None = None) -> None:
-    """Deletes those of the candidates that nothing points at. With none given, what crashed uploads left."""
+    """Deletes those of the candidates that nothing points at. With none given, it looks through all blobs."""
     if candidates is None:
-        candidates = list(Blob.objects.filter(held_until__lt=timezone.now()).values_list("pk", flat=True))
+        candidates = list(_unused().values_list("pk", flat=True))
     for blob_id in candidates:
         with transaction.atomic():
             # The lock comes first, so that the test below sees any upload that has just taken this blob.
             list(Blob.objects.select_for_update().filter(pk=blob_id).values_list("pk"))
             if not _unused().filter(pk=blob_id).update(sha256=None, held_until=timezone.now()):
-                Blob.objects.filter(pk=blob_id, held_until__lt=timezone.now()).update(held_until=None)
                 continue
         _erase(blob_id)
 
@@ -133,7 +145,7 @@ def _erase(blob_id: int) -> None:
     Blob.objects.filter(pk=blob_id).delete()
 
 
-def _write_unnamed(project_id: int, size: int, frames: Iterator[bytes]) -> Blob:
+def _write_draft(project_id: int, size: int, frames: Iterator[bytes]) -> Blob:
     blob = Blob.objects.create(project_id=project_id, size=size, held_until=timezone.now() + HOLD)
     position = 0
     try:
@@ -142,13 +154,21 @@ def _write_unnamed(project_id: int, size: int, frames: Iterator[bytes]) -> Blob:
             with bulk_writers:
                 if not (batch := list(islice(frames, CHUNKS_PER_WRITE))):
                     return blob
+                if connection.vendor == "sqlite":
+                    disk.require_room(sum(map(len, batch)))
                 _write_chunks(blob, position, batch)
             position += len(batch)
             blob.stored_size += sum(map(len, batch))
     except Exception:
         # After a full disk above all, the part that was written must not keep the space.
-        _erase(blob.pk)
+        _leaving_failure_to_housekeeping(lambda: _erase(blob.pk))
         raise
+
+
+def _leaving_failure_to_housekeeping(tidy: Callable[[], None]) -> None:
+    """So that the client hears how its upload ended, and not how the tidying did."""
+    with suppress(DatabaseError):
+        tidy()
 
 
 def _write_chunks(blob: Blob, start: int, frames: list[bytes]) -> None:

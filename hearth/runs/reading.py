@@ -1,6 +1,5 @@
 """The job that reads an upload and stores all that derives from it."""
 
-import tempfile
 from pathlib import Path
 
 from django.conf import settings
@@ -15,6 +14,7 @@ from hearth.reports import printable
 from hearth.runs import blobs, signals
 from hearth.runs.models import Artifact, Measurement, Rendering, Run, Series, Status, StoredSummary
 from hearth.runs.subjects import Subject
+from hearth.web.disk import scratch_folder
 
 REREADS_AT_ONCE = 200
 
@@ -96,7 +96,7 @@ def _companions_of(artifact: Artifact) -> list[Artifact]:
 
 def _read(artifact: Artifact, companions: list[Artifact]) -> work.Reading:
     options = Options(artifact.options).with_values(**({"kind": artifact.kind} if artifact.kind else {}))
-    with tempfile.TemporaryDirectory(prefix="hearth-") as folder:
+    with scratch_folder() as folder:
         path, *beside = (
             blobs.save_compressed(each.original, Path(folder, each.public_id)) for each in (artifact, *companions)
         )

@@ -1,6 +1,5 @@
 """Views, exports and reports on demand: a worker makes each once, and the web process waits for it."""
 
-import tempfile
 import time
 from datetime import timedelta
 from pathlib import Path
@@ -20,6 +19,7 @@ from hearth.runs import blobs
 from hearth.runs.models import Artifact, Blob, Rendering
 from hearth.runs.subjects import Subject
 from hearth.web.database import release_connection
+from hearth.web.disk import scratch_folder
 from hearth.web.problems import Problem
 from hearth.work import Wanted
 
@@ -118,7 +118,7 @@ class Render(Task):
         reads_anew = self.wanted[0].call != "view" and any(
             option.reading and self.options.all(option.name) for option in kind.options
         )
-        with tempfile.TemporaryDirectory(prefix="hearth-") as folder:
+        with scratch_folder() as folder:
             sides = [
                 blobs.read(side.parsed)
                 if side.parsed and not reads_anew

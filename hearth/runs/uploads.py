@@ -52,14 +52,11 @@ def check_rate(project: Project) -> None:
 
 def store(project: Project, upload: Upload) -> Run:
     """Once this returns, the bytes are committed and a worker will read them."""
-    staged = [(filename, blobs.stage(project.pk, content)) for filename, content in upload.files]
-    with transaction.atomic():
+    with blobs.staging(project.pk, [content for _, content in upload.files]) as staged, transaction.atomic():
         run = _run_for(project, upload)
         _adopt_repository(project, upload)
-        for filename, content in staged:
+        for (filename, _), content in zip(upload.files, staged, strict=True):
             _add_artifact(run, upload, filename, content)
-    # A file that was staged twice at once leaves one copy over.
-    blobs.delete_unused([each.written.pk for _, each in staged if each.written])
     return run
 
 

@@ -1,13 +1,20 @@
 """Where SQLite and PostgreSQL need different care."""
 
 import fcntl
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+
+from hearth.errors import HearthError
+
+PASSING_SQLITE_ERRORS = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
+# A lost connection, a read-only standby, a deadlock, a lack of resources, a shutdown.
+PASSING_POSTGRESQL_ERRORS = ("08", "25", "40", "53", "57P")
 
 
 def release_connection() -> None:
@@ -16,20 +23,61 @@ def release_connection() -> None:
         connection.close()
 
 
+def is_outage(error: BaseException) -> bool:
+    """Whether the database failed for a cause that passes, and not because of what it was asked."""
+    if not isinstance(error, OperationalError | InterfaceError):
+        return False
+    if name := getattr(error.__cause__, "sqlite_errorname", None):
+        return bool(name.startswith(PASSING_SQLITE_ERRORS))
+    code = getattr(error.__cause__, "sqlstate", None)
+    return code is None or code.startswith(PASSING_POSTGRESQL_ERRORS)
+
+
 def migrate() -> None:
     """Safe to call from many processes at once: they take turns, and all but the first find nothing to do."""
-    with _migration_lock():
-        if connection.vendor == "sqlite":
-            # Both stay with the file. auto_vacuum only takes on an empty file that is not yet in WAL mode.
-            connection.cursor().execute("PRAGMA auto_vacuum=INCREMENTAL").execute("PRAGMA journal_mode=WAL").close()
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
-        call_command("createcachetable", verbosity=0)
+    with migration_lock():
+        migrate_under_lock()
+
+
+def migrate_under_lock() -> None:
+    prepare_file()
+    executor = MigrationExecutor(connection)
+    require_known(executor.loader.applied_migrations, executor.loader, "The database")
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        call_command("migrate", verbosity=0, skip_checks=True)
+    call_command("createcachetable", verbosity=0)
+
+
+def prepare_file() -> None:
+    if connection.vendor == "sqlite":
+        # Both stay with the file. auto_vacuum only takes on an empty file that is not yet in WAL mode.
+        connection.cursor().execute("PRAGMA auto_vacuum=INCREMENTAL").execute("PRAGMA journal_mode=WAL").close()
+
+
+def require_known(migrations: Iterable[tuple[str, str]], loader: MigrationLoader, holder: str) -> None:
+    if unknown := set(migrations) - {*loader.disk_migrations, *loader.graph.nodes}:
+        name = ".".join(min(unknown))
+        raise HearthError(f"{holder} is from a newer release of Hearth: it has the migration {name}. Upgrade this one.")
 
 
 @contextmanager
-def _migration_lock() -> Iterator[None]:
+def snapshot() -> Iterator[None]:
+    """Every query inside sees the same moment, and no writer has to wait."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with transaction.atomic():
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+                yield
+            return
+        cursor.execute("BEGIN DEFERRED")  # `atomic` would take the write lock
+        try:
+            yield
+        finally:
+            connection.rollback()
+
+
+@contextmanager
+def migration_lock() -> Iterator[None]:
     if connection.vendor == "sqlite":
         with (settings.DATA_FOLDER / "migrate.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)

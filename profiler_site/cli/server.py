@@ -102,11 +102,18 @@ def worker(concurrency: int | None, supervised: bool) -> None:
         open_database()
     _join_supervisor(supervised)
     from celery.exceptions import SecurityWarning
+    from django.db import connection
 
     from hearth.jobs.runner import RESERVED_THREADS
     from profiler_site.celery import app
 
     threads = (concurrency or min(os.cpu_count() or 1, 4)) + RESERVED_THREADS
+    _disconnect()
+    if pool := connection.settings_dict["OPTIONS"].get("pool"):
+        # Each job keeps a connection, and renewing their leases must never wait for one.
+        pool["max_size"] = threads + 4
+    # Keeps the current folder off the fork server's path, where a user's own `graphs/` would hide ours.
+    os.environ["PYTHONSAFEPATH"] = "1"
     # Celery warns about root for the sake of pickled messages, which this app does not accept.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
