@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "hearth.accounts",
     "hearth.jobs",
     "hearth.runs",
+    "hearth.history",
     "hearth.sharing",
     "allauth",
     "allauth.account",
@@ -74,7 +75,12 @@ TEMPLATES = [
         "DIRS": [PACKAGE / "templates", PACKAGE.parent / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["django.templatetags.static", "hearth.web.filters", "hearth.runs.filters"],
+            "builtins": [
+                "django.templatetags.static",
+                "hearth.web.filters",
+                "hearth.runs.filters",
+                "hearth.history.filters",
+            ],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

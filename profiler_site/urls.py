@@ -1,7 +1,6 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
-from hearth.runs.views.runs import run_list
 from hearth.web.health import healthz
 from profiler_site.demo.project import open_example
 
@@ -12,8 +11,7 @@ urlpatterns = [
     path("", include("hearth.accounts.urls")),
     path("", include("hearth.runs.urls")),
     path("", include("hearth.sharing.urls")),
-    path("p/<slug:slug>/", run_list, name="project"),
-    path("p/<slug:slug>/series/<int:series_id>/row/", run_list, name="row-history"),
+    path("", include("hearth.history.urls")),
 ]
 handler400 = "hearth.web.problems.bad_request"
 handler404 = "hearth.web.problems.not_found"

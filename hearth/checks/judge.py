@@ -57,6 +57,10 @@ def judge(
     return SeriesVerdict("inconclusive", reason)
 
 
+def adds(culprit: Finding) -> str:
+    return f"{quoted(culprit.name)} adds {format_value(culprit.effect or 0, 'share')} to the run"
+
+
 def describe(change: TotalChange) -> str:
     base, head = format_value(change.base, change.unit), format_value(change.head, change.unit)
     if change.growth is None:
@@ -106,9 +110,8 @@ def _judge_noisy(heads: Sequence[Observation], baseline: Sequence[Observation]) 
     has_total = any(total.allowed is not None for total in totals)
 
     if found.slower:
-        worst = found.slower[0]
         verdict.verdict = "regressed"
-        verdict.reason = f"{quoted(worst.name)} adds {format_value(worst.effect or 0, 'share')} to the run"
+        verdict.reason = adds(found.slower[0])
         if len(heads) == 1 and outcome != "regressed":
             verdict.notes.append("This rests on one profile. If you doubt it, a second run would settle it.")
     elif moved and outcome == "regressed":

@@ -17,14 +17,16 @@ SMALLEST_COLUMN = 0.005
 
 
 class Panel:
-    def __init__(self, summaries: Sequence[Summary], aliases: dict[Key, Key] | None = None) -> None:
+    def __init__(
+        self, summaries: Sequence[Summary], aliases: dict[Key, Key] | None = None, smallest: float = SMALLEST_COLUMN
+    ) -> None:
         """A function in `aliases` is counted under its other name."""
         self.summaries, aliases = summaries, aliases or {}
         self.wholes = np.array([summary.self_values.sum() for summary in summaries])
         notable = {
             (summary.names[row], summary.files[row])
             for summary, whole in zip(summaries, self.wholes, strict=True)
-            for row in np.flatnonzero(summary.total_values >= SMALLEST_COLUMN * whole)
+            for row in np.flatnonzero(summary.total_values > smallest * whole)
         }
         self.keys = sorted({aliases.get(key, key) for key in notable})
         column_of = {key: column for column, key in enumerate(self.keys)}

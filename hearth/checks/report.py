@@ -21,7 +21,7 @@ def call_path(finding: Finding) -> str:
 
 
 def to_report(verdict: SeriesVerdict) -> Report:
-    tables = [_findings("Culprits", verdict.culprits), _findings("Faster", verdict.improvements), _totals(verdict)]
+    tables = [_findings("Culprits", verdict.culprits), _findings("Faster", verdict.improvements), totals_table(verdict)]
     return Report(headline(verdict), verdict.notes, tables=tables)
 
 
@@ -61,7 +61,7 @@ def _findings(title: str, findings: list[Finding]) -> Table:
     )
 
 
-def _totals(verdict: SeriesVerdict) -> Table:
+def totals_table(verdict: SeriesVerdict) -> Table:
     columns = [Column("Total"), Column("Baseline", "count"), Column("Now", "count")]
     columns += [Column("Change", "share", change=True), Column("Allowed", "share"), Column("Result")]
     rows: list[list[reports.Cell]] = [

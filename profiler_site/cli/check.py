@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 import click
 import msgspec
@@ -46,9 +47,9 @@ def check(
     if not baseline:
         if len(subjects) > 1 or Path(subjects[0]).exists():
             raise BadRequest(f"To check files, name the runs to compare with: {BASELINE} FILE...")
-        from hearth.client import Client
+        from profiler_site.cli.remote import connect
 
-        return report_check(Client.from_environment(), subjects[0].rstrip("/").rpartition("/")[2], output_format)
+        return report_check(connect(), subjects[0].rstrip("/").rpartition("/")[2], output_format)
     heads = [INPUT(subject) for subject in subjects]
     try:
         verdict = _check_files(heads, baseline, budget, options_from(given))
@@ -67,7 +68,9 @@ def build() -> None:
 
 def report_check(client: "Client", run_id: str, output_format: str) -> int:
     """Waits for the run's verdict, prints and publishes it, and gives the exit status."""
-    return _announce(msgspec.convert(client.check(run_id), Verdict), output_format)
+    run_id = quote(run_id, safe="")
+    client.wait_for_run(run_id)
+    return _announce(msgspec.convert(client.get(f"runs/{run_id}/check/"), Verdict), output_format)
 
 
 def _announce(verdict: Verdict, output_format: str) -> int:

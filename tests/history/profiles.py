@@ -52,3 +52,12 @@ def noisy(stacks, seed, load=0.3, scale=30):
 
 def folded(stacks):
     return "".join(f"{stack} {weight}\n" for stack, weight in stacks.items())
+
+
+SLOW = PROGRAM | {"main;work;score": 47}
+
+
+def hlo(copies=0):
+    lines = ["x0 = f32[64,64] parameter(0)", *(f"x{n + 1} = f32[64,64] copy(x{n})" for n in range(copies))]
+    lines.append(f"ROOT sum = f32[64,64] add(x{copies}, x{copies})")
+    return ("HloModule m\n\nENTRY main {\n  " + "\n  ".join(lines) + "\n}\n").encode()

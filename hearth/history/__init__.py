@@ -1,0 +1,1 @@
+"""Series over time: baselines, stored verdicts, charts and alerts."""

@@ -1,0 +1,133 @@
+"""Watches each series on the default branch, and turns steps that stay into alerts."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from statistics import median
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.db.models import Q, QuerySet
+
+from hearth.accounts.models import Project
+from hearth.checks.judge import BASELINE_RUNS, adds
+from hearth.checks.noise import to_angle
+from hearth.checks.panel import Panel
+from hearth.checks.steps import find_steps
+from hearth.checks.totals import SMALLEST_GROWTH
+from hearth.checks.verdict import SeriesVerdict
+from hearth.history import timeline, verdicts, webhooks
+from hearth.history.baselines import Baseline, since_acceptance
+from hearth.history.models import Alert, Point, Policy
+from hearth.history.points import digests_of, storable
+from hearth.history.timeline import Commit
+from hearth.jobs.queue import Priority, Task
+from hearth.runs.models import Artifact, Run, Series
+
+COMMITS_AFTER = 5  # that confirm a step
+SETTLES_WITHIN = 10  # commits, after which a step is not looked at again
+DRIFT = 3  # commits by which a noisy step's place can move as more arrive
+SMALLEST_ANGLE = 0.015  # about one point of a share of 12%
+TOTAL = ""  # stands among function names for any total or measure
+
+
+def watch(run: Run, **_: Any) -> None:
+    if not run.pull_request and run.branch == run.project.default_branch:
+        for series in Series.objects.filter(pk__in=run.points.values("series")):
+            WatchSeries.enqueue_for(series)
+
+
+def runs_behind_alerts(project: Project) -> "QuerySet[Artifact, int]":
+    """The ids of the runs on either side of any alert, which retention spares."""
+    alerts = Alert.objects.filter(series__project=project)
+    sides = Artifact.objects.filter(Q(pk__in=alerts.values("base")) | Q(pk__in=alerts.values("head")))
+    return sides.values_list("run", flat=True)
+
+
+class WatchSeries(Task):
+    @classmethod
+    def enqueue_for(cls, series: Series) -> None:
+        cls.enqueue(series.project_id, f"Look for steps in {series}", Priority.BACKGROUND, rerun=True, series=series.pk)
+
+    def run(self) -> None:
+        series = Series.objects.select_related("project").filter(pk=self.job.arguments["series"]).first()
+        if series is None:
+            return
+        entries = timeline.window(timeline.on_branch(series, series.project.default_branch))
+        commits = timeline.in_order(entry for entry in entries if not entry.is_excluded)
+        if not commits:
+            return
+        steps = regressions_in(series, commits, Policy.of(series.project).budgets_for(series.kind))
+        # The front page shows the newest commit's verdict, which is known before a step has had time to stay.
+        newest = verdicts.Plan(series.project.runs.get(public_id=commits[-1].latest.run_id))
+        verdict = newest.verdict()
+        with self.finishing():
+            # Two workers on one series must not both raise an alert.
+            Series.objects.select_for_update().get(pk=series.pk)
+            for place, step in steps.items():
+                _raise_alert(series, commits, place, step)
+            Point.objects.filter(pk__in=[entry.pk for entry in entries if not entry.is_scanned]).update(is_scanned=True)
+            verdicts.store(newest, verdict)
+
+
+def regressions_in(series: Series, commits: list[Commit], budgets: Mapping[str, float]) -> dict[int, SeriesVerdict]:
+    """By the place of the first worse commit. Each candidate is put to the same test as a run."""
+    candidates = {place: {TOTAL} for place in range(1, len(commits))} if budgets else _stepping_names(commits)
+    reach, lasting = (1, 1) if budgets else (SETTLES_WITHIN, COMMITS_AFTER)
+    found = {}
+    for place, names in sorted(candidates.items()):
+        if all(entry.is_scanned for commit in commits[place - 1 : place + reach] for entry in commit.entries):
+            continue
+        before = timeline.nearest_first(commits[:place])[: 1 if budgets else BASELINE_RUNS]
+        after = [commit.latest for commit in reversed(commits[place : place + lasting])]
+        verdict = verdicts.Comparison(series, after, Baseline(since_acceptance(series, before), []), budgets).verdict()
+        if not budgets and verdict.culprits and TOTAL not in names:
+            # Another function's step, a commit or two away, gets an alert of its own.
+            verdict.culprits = [culprit for culprit in verdict.culprits if culprit.name in names]
+            if verdict.culprits:
+                verdict.reason, verdict.url = adds(verdict.culprits[0]), verdicts.diff_url(verdict, verdict.culprits[0])
+        if verdict.verdict == "regressed" and (verdict.culprits or TOTAL in names):
+            found[place] = verdict
+    return found
+
+
+def _stepping_names(commits: list[Commit]) -> dict[int, set[str]]:
+    """Where a function's share steps up, or a total steps."""
+    stepping = defaultdict(set)
+    digests = digests_of(commit.latest.pk for commit in commits)
+    filled = [place for place, commit in enumerate(commits) if digests[commit.latest.pk].self_values.any()]
+    panel = Panel([digests[commits[place].latest.pk] for place in filled])
+    for (name, _), angles in zip(panel.keys, to_angle(panel.shares).T, strict=True):
+        for step in find_steps(angles, SMALLEST_ANGLE):
+            if median(angles[step : step + COMMITS_AFTER]) > median(angles[max(step - COMMITS_AFTER, 0) : step]):
+                stepping[filled[step]].add(name)
+    latest = commits[-1].latest
+    for name in (latest.totals[0]["name"], *latest.measures):
+        values = {place: value for place, commit in enumerate(commits) if (value := commit.latest.total(name) or 0) > 0}
+        for step in find_steps(np.log(list(values.values())), SMALLEST_GROWTH):
+            stepping[list(values)[step]].add(TOTAL)
+    return stepping
+
+
+def _raise_alert(series: Series, commits: Sequence[Commit], place: int, verdict: SeriesVerdict) -> None:
+    place_of = {entry.pk: place for place, commit in enumerate(commits) for entry in commit.entries}
+    fields = {
+        "base_id": commits[place - 1].latest.pk,
+        "head_id": commits[place].latest.pk,
+        "content": storable(verdict),
+    }
+    drift = 0 if settings.KINDS[series.kind].budgets else DRIFT
+    for known in series.alerts.filter(head__in=place_of):
+        start, end = place_of.get(known.base_id, place_of[known.head_id] - 1), place_of[known.head_id]
+        if start < place <= end or place == end:
+            if end - start > 1:
+                # A late build of a commit in between has narrowed the range.
+                Alert.objects.filter(pk=known.pk).update(**fields)
+            return
+        if abs(end - place) <= drift and _function_of(known.verdict) == _function_of(verdict):
+            return
+    webhooks.announce(Alert.objects.create(series=series, **fields))
+
+
+def _function_of(verdict: SeriesVerdict) -> str:
+    return verdict.culprits[0].name if verdict.culprits else TOTAL

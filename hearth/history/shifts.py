@@ -1,0 +1,78 @@
+"""How the rows of a series shifted over a range: the heaviest ones, and those that moved most."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hearth.checks.noise import Values
+from hearth.checks.panel import Panel
+from hearth.history.charts import StackedChart
+from hearth.history.points import digests_of, summaries_of
+from hearth.history.timeline import Commit
+
+LAYERS = 8
+MOVERS = 10
+END_COMMITS = 3  # at each end of a noisy range, of which the median counts
+SMALLEST_MOVER = 0.0005
+
+
+@dataclass
+class Shift:
+    name: str
+    file: str
+    before: float
+    after: float
+    total_change: float = 0
+
+    @property
+    def change(self) -> float:
+        return self.after - self.before
+
+
+class Shifts:
+    """Of self values: as shares where the kind is noisy, else in the unit of the headline total."""
+
+    def __init__(self, commits: Sequence[Commit], is_exact: bool) -> None:
+        headline = commits[-1].latest.totals[0]
+        self.is_exact = is_exact
+        self.unit, self.change_unit = (headline["unit"],) * 2 if is_exact else ("share", "points")
+        self.commits = [
+            commit
+            for commit in commits
+            if commit.latest.totals[0]["name"] == headline["name"] and not commit.latest.is_excluded
+        ] or list(commits[-1:])
+        self.ends = 1 if is_exact else max(min(END_COMMITS, len(self.commits) // 2), 1)
+        self.chart, self.layers = self._stack()
+        self.movers = self._movers()
+
+    def _stack(self) -> tuple[StackedChart, list[Shift]]:
+        digests = digests_of(commit.latest.pk for commit in self.commits)
+        panel = Panel([digests[commit.latest.pk] for commit in self.commits])
+        selves = self._scaled(panel, panel.selves)
+        # The latest commit counts double, so that a row which has only just grown gets a layer.
+        weight = selves.mean(axis=0) + selves[-1]
+        columns = [column for column in np.argsort(-weight)[:LAYERS] if weight[column] > 0]
+        rest = self._scaled(panel, panel.wholes[:, None]) - selves[:, columns].sum(axis=1, keepdims=True)
+        values = np.column_stack((selves[:, columns], np.maximum(rest, 0)))
+        keys = [*(panel.keys[column] for column in columns), ("", "")]
+        layers = [Shift(*key, *ends) for key, *ends in zip(keys, *self._ends(values), strict=True)]
+        return StackedChart(self.commits, values, self.unit), layers
+
+    def _movers(self) -> list[Shift]:
+        ids = [commit.latest.pk for commit in self.commits[: self.ends] + self.commits[-self.ends :]]
+        summaries = summaries_of(ids)
+        panel = Panel([summaries[pk] for pk in ids], smallest=SMALLEST_MOVER)
+        before, after = self._ends(self._scaled(panel, panel.selves))
+        total_before, total_after = self._ends(self._scaled(panel, panel.totals))
+        return [
+            Shift(*panel.keys[column], before[column], after[column], total_after[column] - total_before[column])
+            for column in np.argsort(-np.abs(after - before))[:MOVERS]
+            if after[column] != before[column]
+        ]
+
+    def _scaled(self, panel: Panel, values: Values) -> Values:
+        return values if self.is_exact else values / np.where(panel.wholes, panel.wholes, 1)[:, None]
+
+    def _ends(self, values: Values) -> tuple[Values, Values]:
+        return np.median(values[: self.ends], axis=0), np.median(values[-self.ends :], axis=0)

@@ -1,0 +1,175 @@
+"""A run's verdict. A worker makes it, and it is kept for as long as its files, baseline and budgets stay the same."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from django.conf import settings
+from django.urls import reverse
+
+from hearth.accounts.secrets import digest_of_json
+from hearth.checks.explaining import culprits_between
+from hearth.checks.judge import judge
+from hearth.checks.verdict import BaselineRun, Finding, SeriesVerdict, Verdict
+from hearth.errors import HearthError
+from hearth.history import timeline
+from hearth.history.baselines import Baseline, baseline_for, observe
+from hearth.history.models import Check, Point, Policy
+from hearth.history.points import storable
+from hearth.history.timeline import Entry
+from hearth.jobs.child import run_limited
+from hearth.jobs.queue import Priority, Task
+from hearth.kinds import Culprit
+from hearth.options import Options
+from hearth.reports import quoted
+from hearth.runs import blobs, renderings
+from hearth.runs.models import Artifact, Blob, Run, Series, Status
+from hearth.web.problems import Problem
+
+RECENT_UPLOADS = 500
+NAME_ADVICE = "This file starts a new series. If it is called something else in each run, give it one `--name`."
+
+
+@dataclass
+class Comparison:
+    series: Series
+    heads: list[Entry]  # latest last
+    baseline: Baseline
+    budgets: Mapping[str, float]
+
+    def verdict(self) -> SeriesVerdict:
+        entries = self.baseline.entries
+        verdict = judge(observe(self.heads[::-1])[::-1], observe(entries), self.budgets, self._explain)
+        verdict.name, verdict.kind, verdict.artifact = str(self.series), self.series.kind, self.heads[-1].artifact_id
+        verdict.notes += self.baseline.notes
+        if entries:
+            verdict.baseline = [BaselineRun(entry.run_id, entry.commit) for entry in entries]
+            verdict.base_artifact = entries[0].artifact_id
+            verdict.url = diff_url(verdict, next(iter(verdict.culprits + verdict.improvements), None))
+        return verdict
+
+    def _explain(self) -> list[Culprit]:
+        sides = (self.baseline.entries[0], self.heads[-1])
+        base, head = (blobs.read(Blob.objects.get(pk=side.parsed_id)) for side in sides)
+        options = Options(Artifact.objects.get(pk=self.heads[-1].pk).options)
+        try:
+            return run_limited(culprits_between, settings.KINDS[self.series.kind], base, head, options)
+        except HearthError as error:
+            # The totals have decided already.
+            self.baseline.notes.append(f"The cause could not be found: {error}")
+            return []
+
+
+class Plan:
+    """All that a run's verdict rests on."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.failed = list(run.artifacts.filter(status=Status.FAILED))
+        heads = defaultdict(list)
+        for entry in timeline.entries_of(run.points.order_by("pk")):
+            heads[entry.series_id].append(entry)
+        policy = Policy.of(run.project)
+        self.comparisons = [
+            Comparison(series, heads[series.pk], baseline_for(run, series, bool(budgets)), budgets)
+            for series in run.project.series.filter(pk__in=heads).order_by("pk")
+            for budgets in [policy.budgets_for(series.kind)]
+        ]
+        self.missing = self._missing_series()
+
+    @property
+    def key(self) -> str:
+        compared = [
+            [str(each.series), each.budgets, each.baseline.notes]
+            + [(entry.pk, entry.parsed_id) for entry in each.heads + each.baseline.entries]
+            for each in self.comparisons
+        ]
+        failed = [(artifact.pk, artifact.error) for artifact in self.failed]
+        return digest_of_json([settings.VERSION, compared, failed, list(map(str, self.missing))])
+
+    def verdict(self) -> Verdict:
+        verdicts = [self._with_advice(comparison) for comparison in self.comparisons]
+        verdicts += [
+            SeriesVerdict("error", f"it could not be read: {artifact.error}", name=artifact.filename)
+            for artifact in self.failed
+        ]
+        verdicts += [
+            SeriesVerdict("inconclusive", "the baseline run has this file, and this run does not", name=str(series))
+            for series in self.missing
+        ]
+        return Verdict.of(verdicts, self.run.project.slug, self.run.get_absolute_url())
+
+    def _with_advice(self, comparison: Comparison) -> SeriesVerdict:
+        verdict, series = comparison.verdict(), comparison.series
+        if not comparison.baseline.entries:
+            verdict.reason += f"; upload it from {quoted(self.run.project.default_branch)} to start one"
+            if not series.points.exclude(run=self.run).exists():
+                verdict.notes.append(NAME_ADVICE)
+        return verdict
+
+    def _missing_series(self) -> list[Series]:
+        """Those that came with this run's series, under the same labels, in their nearest baseline run."""
+        present = Point.objects.filter(run=self.run)
+        if self.run.commit:
+            present = Point.objects.filter(run__in=self.run.project.runs.filter(commit=self.run.commit))
+        missing: dict[int, Series] = {}
+        for comparison in self.comparisons:
+            for nearest in comparison.baseline.entries[:1]:
+                beside = Point.objects.filter(run__public_id=nearest.run_id).values("series")
+                found = Series.objects.filter(pk__in=beside, labels_key=comparison.series.labels_key)
+                missing |= found.exclude(pk__in=present.values("series")).order_by("pk").in_bulk()
+        return [series for series in missing.values() if series.name not in {each.name for each in self.failed}]
+
+
+class CheckRun(Task):
+    def run(self) -> None:
+        if plan := self._plan():
+            verdict = plan.verdict()
+            with self.finishing():
+                store(plan, verdict)
+
+    def give_up(self, error: str) -> None:
+        if plan := self._plan():
+            store(plan, Verdict.of([SeriesVerdict("error", f"the check itself failed: {error}")]))
+
+    def _plan(self) -> Plan | None:
+        run = Run.objects.select_related("project").filter(pk=self.job.arguments["run"]).first()
+        return Plan(run) if run and run.has_ended else None
+
+
+def store(plan: Plan, verdict: Verdict) -> None:
+    Check.objects.update_or_create(run=plan.run, defaults={"key": plan.key, "content": storable(verdict)})
+
+
+def verdict_of(run: Run, wait: float) -> Verdict:
+    start, awaited = time.monotonic(), None
+    while True:
+        if not run.has_ended:
+            raise Problem(409, f"The run is still {run.status}. Ask again shortly.", retry_after=1)
+        stored = Check.objects.filter(run=run).first()
+        stored_key = stored.key if stored else ""
+        # A plan costs queries, so it is made again only once a worker has stored something.
+        if awaited != stored_key and not _baseline_is_being_read(run):
+            if stored and stored_key == Plan(run).key:
+                return stored.verdict
+            CheckRun.enqueue(run.project_id, f"Check {run}", Priority.SOMEONE_WAITS, rerun=True, run=run.pk)
+            awaited = stored_key
+        if (waited := time.monotonic() - start) >= wait:
+            raise Problem(503, "A worker is still checking this run. Ask again shortly.", retry_after=1)
+        renderings.pause(min(0.01 + waited / 20, 0.5))
+
+
+def diff_url(verdict: SeriesVerdict, finding: Finding | None) -> str:
+    selection = f"#{urlencode({'select': finding.select})}" if finding and finding.select else ""
+    return reverse("diff", args=[verdict.base_artifact, verdict.artifact]) + selection
+
+
+def _baseline_is_being_read(run: Run) -> bool:
+    """With several workers, a run can end before one that was uploaded just ahead of it."""
+    own: Sequence[Artifact] = list(run.artifacts.all())
+    first = own[0].pk if own else 0
+    recent = Artifact.objects.filter(pk__range=(first - RECENT_UPLOADS, first), name__in={each.name for each in own})
+    unread = recent.filter(status__in=[Status.QUEUED, Status.RUNNING]).values_list("run__project", "run__pull_request")
+    return (run.project_id, "") in unread

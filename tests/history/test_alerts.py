@@ -1,0 +1,48 @@
+from hearth.history.alerts import runs_behind_alerts
+from hearth.history.models import Alert
+from tests.history.profiles import SLOW, hlo
+
+
+def ranges():
+    return [(alert.base.run.commit, alert.head.run.commit) for alert in Alert.objects.order_by("pk")]
+
+
+def test_a_step_becomes_one_alert_once_it_has_stayed(commit, check, person, project):
+    for number in range(1, 9):
+        commit(number, wait=False)
+    commit(9, SLOW)
+    member = person(project)
+    assert ranges() == []
+    assert "The latest commit of main is worse" in member.get("/p/app/").text
+    for number in range(10, 14):
+        run = commit(number, SLOW)
+    assert ranges() == [("c8", "c9")]
+    alert = Alert.objects.get()
+    assert alert.verdict.culprits[0].name == "score"
+    assert "main got worse: 1 open alert" in member.get("/p/app/").text
+    assert set(runs_behind_alerts(project)) == {alert.base.run_id, alert.head.run_id}
+
+    member.post(f"/p/app/alerts/{alert.pk}/", {"state": "dismissed"})
+    assert len(check(run)["artifacts"][0]["baseline"]) == 12
+    response = member.post(f"/p/app/alerts/{alert.pk}/", {"state": "accepted", "next": "//elsewhere.test/"})
+    assert response.url == "/p/app/"
+    assert [each["commit"] for each in check(run)["artifacts"][0]["baseline"]] == ["c12", "c11", "c10", "c9"]
+    assert "accepted by" in member.get("/p/app/alerts/?state=accepted").text
+
+
+def test_a_spike_and_a_speed_up_are_no_alerts(commit, work):
+    for number in range(1, 15):
+        commit(
+            number, SLOW | {"main;load;read": 40 if number == 6 else 10, "main": 10 if number < 10 else 1}, wait=False
+        )
+    work()
+    assert ranges() == []
+
+
+def test_an_exact_step_alerts_at_once_and_a_late_build_narrows_it(upload):
+    upload(hlo(), "step.hlo", commit="a")
+    upload(hlo(1), "step.hlo", commit="c", ancestor=["b", "a"])
+    assert ranges() == [("a", "c")]
+    upload(hlo(1), "step.hlo", commit="b", ancestor="a")
+    upload(hlo(2), "step.hlo", commit="d", ancestor="c", pull_request="1")
+    assert ranges() == [("a", "b")]

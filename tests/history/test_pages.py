@@ -1,0 +1,106 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hearth.history.charts import Scale
+from hearth.history.timeline import Entry, in_order
+from hearth.runs.models import Series
+from tests.history.profiles import PROGRAM, hlo
+
+
+def series_page(name="cpu"):
+    return f"/p/app/series/{Series.objects.get(name=name).pk}/"
+
+
+def labels(response):
+    return [dot.commit.label for dot in response.context["chart"].dots]
+
+
+def test_an_empty_project_shows_its_first_command(person, project):
+    assert "hearth upload" in person(project).get("/p/app/").text
+
+
+def test_a_series_follows_ancestry_groups_repeats_and_filters(commit, person, project):
+    commit(1, commit="child", ancestor="parent", wait=False)
+    commit(2, commit="parent", wait=False)
+    commit(2, commit="parent", wait=False)
+    commit(3, pull_request="1", wait=False)
+    commit(4, branch="topic")
+    viewer = person(project, "viewer")
+    response = viewer.get(series_page())
+    assert labels(response) == ["parent", "child"]
+    assert "2 repeats" in response.text
+    assert labels(viewer.get(series_page(), {"branch": "topic"})) == ["c4"]
+    assert labels(viewer.get(series_page(), {"until": "2026-01-01"})) == ["child"]
+    assert "No runs in this range" in viewer.get(series_page(), {"since": "2030-01-01"}).text
+    assert viewer.get(series_page(), {"since": "soon"}).status_code == 400
+
+
+def test_even_the_lightest_function_has_a_history(upload, person, project):
+    others = "".join(f"main;f{number} 10\n" for number in range(299))
+    for weight in (1, 2):
+        upload(f"{others}main;<b>tiny {weight}\nmain {10 - weight}\n".encode())
+    response = person(project).get(series_page() + "row/", {"name": "<b>tiny"})
+    assert [dot.value for dot in response.context["chart"].dots] == [1 / 3000, 2 / 3000]
+    assert "<b>tiny" not in response.text
+    assert "is in no run" in person(project).get(series_page() + "row/", {"name": "absent"}).text
+
+
+def test_movers_and_picking_two(upload, person, project):
+    old, new = (upload(f"main;a 50\nmain;b 30\nmain;c {weight}\n".encode()).artifacts.get() for weight in (20, 120))
+    member = person(project)
+    mover = member.get(series_page()).context["shifts"].movers[0]
+    assert (mover.name, mover.before, mover.after) == ("c", 0.2, 0.6)
+    response = member.get(series_page() + "compare/", {"pick": [new.public_id, old.public_id]})
+    assert response.url == f"/artifacts/{old.public_id}/diff/{new.public_id}/"
+
+
+def test_uploads_follow_a_rename_and_a_merge(commit, person, project):
+    commit(1)
+    commit(2, name="other")
+    member = person(project)
+    assert member.post(series_page() + "rename/", {"name": "other"}).status_code == 400
+    member.post(series_page() + "rename/", {"name": "api"})
+    member.post(series_page("other") + "merge/", {"into": Series.objects.get(name="api").pk})
+    member.post(series_page("api") + "rename/", {"name": "cpu"})
+    commit(3, name="other")
+    commit(4, name="api")
+    assert labels(member.get(series_page())) == ["c1", "c2", "c3", "c4"]
+    assert len(member.get("/p/app/").context["cards"]) == 1
+
+
+@pytest.mark.parametrize("size", [1, 4])
+def test_the_number_of_queries_is_fixed(commit, upload, person, project, django_assert_num_queries, size):
+    for number in range(1, size + 2):
+        commit(number, PROGRAM, wait=False)
+        upload(hlo(number), "step.hlo", name=f"step{number % size}", wait=False)
+    upload(hlo(9), "step.hlo", name="step0")
+    member, page = person(project), series_page()
+    for url, count in [("/p/app/", 10), (page, 13), (page + "row/?name=score", 10), ("/p/app/alerts/", 6)]:
+        with django_assert_num_queries(count):
+            assert member.get(url).status_code == 200
+
+
+@given(st.permutations(range(8)))
+def test_commits_come_in_the_order_of_ancestry_whatever_their_times(days):
+    entries = [
+        Entry(
+            n, 1, datetime(2026, 1, 1 + day, tzinfo=UTC), [], False, "", 0, {}, f"r{n}", f"c{n}", [f"c{n - 1}"], False
+        )
+        for n, day in enumerate(days)
+    ]
+    assert [commit.label for commit in in_order(entries)] == [f"c{n}" for n in range(8)]
+
+
+@given(
+    st.lists(st.integers(-(10**15), 10**15), min_size=1),
+    st.sampled_from([1, 1e-6]),
+    st.sampled_from(["bytes", "count"]),
+)
+def test_a_scale_covers_its_values_with_a_few_ticks(numbers, factor, unit):
+    low, high = min(numbers) * factor, max(numbers) * factor
+    scale = Scale(low, high, unit)
+    assert 0 <= scale.y(high) <= scale.y(low) <= 100
+    assert 2 <= len(scale.ticks) <= 7
