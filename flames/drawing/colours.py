@@ -6,7 +6,7 @@ import zlib
 SHADES = 16
 # From hue, to hue, lightness, saturation: in the order of FrameKind, then for a thread and for the root.
 FAMILIES = (
-    (12, 46, 0.73, 0.92),
+    (11, 43, 0.73, 0.92),
     (205, 232, 0.79, 0.72),
     (78, 135, 0.72, 0.48),
     (160, 186, 0.76, 0.42),
@@ -23,7 +23,14 @@ def _colour(shade: int, first_hue: float, last_hue: float, lightness: float, sat
     return "#" + bytes(round(part * 255) for part in parts).hex()
 
 
-PALETTE = [[_colour(shade, *family) for shade in range(SHADES)] for family in FAMILIES]
+def _palette(darker: float, duller: float) -> list[list[str]]:
+    return [
+        [_colour(shade, first, last, lightness - darker, saturation * duller) for shade in range(SHADES)]
+        for first, last, lightness, saturation in FAMILIES
+    ]
+
+
+PALETTE, DARK_PALETTE = _palette(0, 1), _palette(0.11, 0.74)
 
 
 def shade_of(name: str) -> int:

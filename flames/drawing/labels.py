@@ -11,13 +11,19 @@ LONGEST_LABEL = 200
 CLOSERS = {"<": ">", "(": ")", "[": "]"}
 # An operator's or an arrow's signs are not brackets.
 BRACKET_OR_SIGN = re.compile(r"(\boperator ?(?:\(\)|\[\]|<=>|<<?=?|->|>>?=?)|->|[<>()\[\]])")
-NEEDS_SHORTENING = re.compile(r"[<(\[/]| for ")
+NEEDS_SHORTENING = re.compile(r"[<(\[/]| for | : ")
+BOILERPLATE = re.compile(r"\(anonymous namespace\)::|\(extension in \w+\):|^(?:merged |partial apply forwarder for )+")
+SWIFT_PRIVATE = re.compile(r"\((\w+) in _[0-9A-F]{32}\)")
 IMPORT_PATH = re.compile(r"^[\w.@~%/-]*/(?!v\d+\.)(?=[^/\s]+$|[^/\s]+/v\d+\.[^/\s]+$)")
 SWIFT_RESULT = re.compile(r"(?: throws)? -> \S*| in conformance .*| where .*| : \S*")
 QUALIFIED = re.compile(r"\w(?:::|\.)[\w{~(<]")
 INSTALLED_PACKAGE = re.compile(r".*(?:(?:site|dist)-packages|node_modules)/((?:@[^/]+/)?[^/.]+)")
 # dtrace's module, a C++ namespace or Rust crate, a Java package, a Go import path.
-PACKAGE_IN_NAME = re.compile(r"([^`\s]+)`|(\w+)::|L?((?:[a-z]\w*[./])+)[A-Z][\w$]*:*\.|((?:[\w.~-]+/)*[\w%-]+)\.\D")
+PACKAGE_IN_NAME = re.compile(
+    r"([^`\s]+)`|(\w+)::|L?((?:[a-z]\w*[./])+)[A-Z][\w$]*:*\.|((?:[\w.~-]+/)*[\w%-]+)\.(?!cold|[a-z_]+\.\d)\D"
+)
+LAST_STEP = re.compile(r"[^.:/`]+(?:\.(?:h|hh|hpp|hxx|tcc|inc|inl|ipp|py|js|so))?.?\Z")
+UP_TO_STEP = re.compile(r"^[^.:/`]*[.:/`]+")
 
 
 def shown_name(name: str, file: str) -> str:
@@ -30,11 +36,15 @@ def telling_part(shown: str) -> str:
         return shown
     if shown.startswith(f"{HEADER_FRAME} "):
         return shown.rpartition("/")[2]
-    bare = _without_brackets(shown.replace("(anonymous namespace)::", ""))[-2 * LONGEST_LABEL :]
-    if bare != shown or " for " in shown:
+    bare = _without_brackets(SWIFT_PRIVATE.sub(r"\1", BOILERPLATE.sub("", shown)))[-2 * LONGEST_LABEL :]
+    if bare != shown or " for " in shown or " : " in shown:
         words = SWIFT_RESULT.sub("", bare).replace("operator ", "operator\xa0").split(" ")
         qualified = [word for word in words if QUALIFIED.search(word)]
-        bare = qualified[-1].lstrip("*&") + " closure" * ("closure" in words) if qualified else " ".join(words).strip()
+        bare = (
+            qualified[-1].lstrip("*&") + " closure" * ("closure" in words)
+            if qualified
+            else " ".join(filter(None, words))
+        )
     return IMPORT_PATH.sub("", bare)[-LONGEST_LABEL:] or shown
 
 
@@ -56,7 +66,7 @@ def _without_brackets(name: str) -> str:
             kept.append(piece)
     if closers:
         return name
-    bare = "".join(kept).replace("::::", "::")
+    bare = "".join(kept).replace("::::", "::").removesuffix("::")
     implementer, is_rust, rest = bare.partition(">::")
     return f"{implementer[1:].partition(' as ')[0]}::{rest}" if is_rust and bare.startswith("<") else bare
 
@@ -67,10 +77,11 @@ def shorten(label: str, room: int) -> str:
         return label
     if room < 3:
         return ""
-    found = re.search(r"[^.:/`]{2,}.?\Z", label[-LONGEST_LABEL:])
+    found = LAST_STEP.search(label[-LONGEST_LABEL:])
     last = found[0] if found else label
-    if len(last) + 4 < room:
-        return "…" + label[1 - room :]
+    steps = UP_TO_STEP.sub("", label[-room:]) if len(last) < room else last
+    if len(last) < len(steps) < room:
+        return "…" + steps
     return last if len(last) <= room else last[: room - 1] + "…"
 
 
@@ -85,4 +96,5 @@ def package_of(frame: Frame, label: str) -> str:
             return found[found.lastindex or 0].rstrip("./")
     if frame.module:
         return frame.module.rpartition("/")[2]
-    return (PurePosixPath(file).parent.name or file) if file else ""
+    path = PurePosixPath(file)
+    return path.stem if re.fullmatch(r"(python[\d.]+)?", path.parent.name) else path.parent.name

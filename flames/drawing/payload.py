@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from flames.drawing import outline
-from flames.drawing.colours import PALETTE, shade_of
+from flames.drawing.colours import DARK_PALETTE, PALETTE, shade_of
 from flames.drawing.labels import package_of, shown_name, telling_part
 from flames.drawing.subject import Subject
 from flames.model import Frame, FrameKind, Indexes, Profile, Values
@@ -78,7 +78,7 @@ def _tree(subject: Subject, drawn: outline.Outline, selves: list[Values], *, com
         "splitsThreads": outline.splits_threads(profile),
         "threadCount": len(profile.threads),
         "threads": [{"name": name, "label": thread.label} for name, thread in threads],
-        "palette": PALETTE,
+        "palettes": {"light": PALETTE, "dark": DARK_PALETTE},
         "functions": functions,
     }
     return _encode(header, columns)

@@ -28,7 +28,8 @@ PAGE = """<?xml version="1.0" encoding="UTF-8"?>
 <svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"
  font-family="system-ui, 'Liberation Sans', Arial, sans-serif" font-size="11" fill="#1f1d1a">
 <style>#frames g, .control {{ cursor: pointer }} #frames text {{ pointer-events: none }} .context {{ opacity: .45 }}
-#frames g:hover rect:first-of-type {{ stroke: #1f1d1a }} .found rect {{ fill: #e9a0f5 }} .control {{ fill: #0b5cad }}</style>
+#frames g:hover rect:first-of-type {{ stroke: #1f1d1a }}
+.found rect {{ fill: #e9a0f5 }} .control {{ fill: #0b5cad }}</style>
 <pattern id="vanished" width="4" height="4" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
 <path d="M0 0h4v4H0z" fill="#7db7ef"/><path d="M0 0h1v4H0z" fill="#d8e8f8"/></pattern>
 <rect width="100%" height="100%" fill="#fff"/>

@@ -21,7 +21,7 @@ export function addressOf(/** @type {Branch} */ branch) {
 export function branchAt(/** @type {Branch} */ top, /** @type {string} */ address) {
   const [depth, last, ...steps] = address.split(".");
   let branch = top;
-  for (let taken = 0; branch && branch.depth < Number(depth); ) {
+  for (let taken = 0; branch && branch.depth < Number(depth);) {
     const { children } = branch;
     const wanted = children.length > 1 && steps[taken++];
     branch = wanted === false ? children[0] : children.find((child) => step(child) === wanted);

@@ -48,8 +48,17 @@ export class Branch {
     return path.reverse();
   }
 
+  /** How many frames follow it in one of its stacks: a sample of its depth that grows no branch. */
+  get reach() {
+    const { parent, size } = this.growth.tree;
+    let [node, frames] = [this.nodes[this.first], 0];
+    if (this.growth.upward) while ((node = parent[node]) > 0) frames++;
+    else while (size[node++] > 1) frames++;
+    return frames;
+  }
+
   /** Whether any of its members is flagged in `flags`, which has a 0 or 1 per node. */
-  reaches(/** @type {Uint8Array} */ flags) {
+  hasAny(/** @type {Uint8Array} */ flags) {
     for (let member = this.first; member < this.end; member++) if (flags[this.nodes[member]]) return true;
     return false;
   }
@@ -136,9 +145,11 @@ function top(/** @type {Arrangement} */ arrangement, /** @type {Int32Array} */ n
 }
 
 /** What `nodes` call; by default, the whole profile from its root. */
-export const callees = (/** @type {Arrangement} */ arrangement, nodes = Int32Array.of(0)) => top(arrangement, nodes, false);
+export const callees = (/** @type {Arrangement} */ arrangement, nodes = Int32Array.of(0)) =>
+  top(arrangement, nodes, false);
 
-export const callers = (/** @type {Arrangement} */ arrangement, /** @type {Int32Array} */ nodes) => top(arrangement, nodes, true);
+export const callers = (/** @type {Arrangement} */ arrangement, /** @type {Int32Array} */ nodes) =>
+  top(arrangement, nodes, true);
 
 /** Every function by its self value, and under each the callers that led to it. */
 export function inverted(/** @type {Arrangement} */ arrangement) {

@@ -20,10 +20,9 @@ function meantCall(/** @type {Analysis} */ analysis) {
   if (zoomed && zoomed.function === selected.row) return { branch: zoomed, isZoomed: true };
   if (!selected.nodes.length) return {};
   const weight = (node) => tree.head.total[node] + (tree.base?.total[node] ?? 0);
-  const path = [];
-  for (let node = selected.nodes.reduce((a, b) => (weight(b) > weight(a) ? b : a)); node > 0; node = tree.parent[node]) path.push(node);
+  const stack = tree.stackOf(selected.nodes.reduce((a, b) => (weight(b) > weight(a) ? b : a)));
   const holds = (node) => (child) => child.nodes.subarray(child.first, child.end).includes(node);
-  return { branch: path.reduceRight((branch, node) => branch.children.find(holds(node)), analysis.top("graph")) };
+  return { branch: stack.reduce((branch, node) => branch.children.find(holds(node)), analysis.top("graph")) };
 }
 
 /** @returns {SelectedFrame | null} */
@@ -33,7 +32,12 @@ export function selectedFrame(/** @type {Analysis} */ analysis) {
   const { row } = analysis.selected;
   const { branch } = meantCall(analysis);
   const path = branch?.path.slice(1).map((step) => functions.symbols[step.function]) ?? [];
-  return { name: functions.symbols[row], file: functions.files[row], line: branch ? frames.lines[branch.frame] : 0, path };
+  return {
+    name: functions.symbols[row],
+    file: functions.files[row],
+    line: branch ? frames.lines[branch.frame] : 0,
+    path,
+  };
 }
 
 function copyButton(/** @type {string} */ label, /** @type {string} */ text) {
@@ -63,17 +67,25 @@ function links(/** @type {Analysis} */ { host, profile, selected }) {
 function actions(/** @type {Analysis} */ analysis, { branch, isZoomed }) {
   const { host, profile, selected, view } = analysis;
   const pattern = exactPattern(profile.functions.shown[selected.row]);
-  const button = (label, title, changes) => h("button", { class: "quiet", title, onclick: () => host.set(changes()) }, label);
+  const button = (label, title, changes) =>
+    h("button", { class: "quiet", title, onclick: () => host.set(changes()) }, label);
   const filter = (label, state, title, more) =>
-    button(label, title, () => ({ [state]: [...new Set([...host.getAll(state), pattern])], zoom: "", span: "", ...more }));
+    button(label, title, () => ({
+      [state]: [...new Set([...host.getAll(state), pattern])],
+      zoom: "",
+      span: "",
+      ...more,
+    }));
   const deselect = { select: "", in: "" };
   const zoom = () => ({ view: view === "sides" ? view : "", zoom: addressOf(branch), span: "" });
   return [
     branch && !isZoomed && button("Zoom", "Zoom to its heaviest call", zoom),
-    view !== "sandwich" && button("Callers", "Show its callers and callees", () => ({ view: "sandwich", zoom: "", span: "" })),
+    view !== "sandwich" &&
+      button("Callers", "Show its callers and callees", () => ({ view: "sandwich", zoom: "", span: "" })),
     filter("Focus", "focus", "Keep only the stacks that pass through it"),
     filter("Hide", "hide", "Drop the stacks that pass through it", deselect),
     filter("Merge", "merge", "Remove it, and give its work to its callers", deselect),
+    button("Close", "Deselect it", () => deselect),
   ];
 }
 
@@ -88,7 +100,8 @@ export function details(analysis, moreActions) {
   const name = profile.functions.shown[row];
   const [place, url] = [placeText(frame.file, frame.line), frame.file && host.codeUrl(frame.file, frame.line)];
   const kind = KIND_NAMES[call.branch ? profile.frames.kinds[call.branch.frame] : 0];
-  const isPartial = call.isZoomed && (call.branch.head < head.total[row] * 0.9999 || call.branch.base < base?.total[row] * 0.9999);
+  const isPartial =
+    call.isZoomed && (call.branch.head < head.total[row] * 0.9999 || call.branch.base < base?.total[row] * 0.9999);
   return [
     h(
       "div",
@@ -98,7 +111,11 @@ export function details(analysis, moreActions) {
       fateBadge(analysis, base?.total[row], head.total[row]),
       copyButton("Copy", name),
       frame.name !== name && !name.startsWith(frame.name) && copyButton("Copy symbol", frame.name),
-      h(url ? "a" : "span", { class: `flames-place ${url ? "" : "muted"}`, href: url || null, rel: url && "noreferrer" || null }, place),
+      h(
+        url ? "a" : "span",
+        { class: `flames-place ${url ? "" : "muted"}`, href: url || null, rel: (url && "noreferrer") || null },
+        place,
+      ),
     ),
     h(
       "div",
@@ -107,7 +124,11 @@ export function details(analysis, moreActions) {
       figure(analysis, "Self", head.self[row], base?.self[row]),
       isPartial && figure(analysis, "This call", call.branch.head, call.branch.base),
       h("span", { class: "spacer" }),
-      h("span", { class: "actions" }, [moreActions?.(frame), links(analysis), actions(analysis, call)].flat(3).filter(Boolean)),
+      h(
+        "span",
+        { class: "actions" },
+        [moreActions?.(frame), links(analysis), actions(analysis, call)].flat(3).filter(Boolean),
+      ),
     ),
   ];
 }

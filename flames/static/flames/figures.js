@@ -15,7 +15,15 @@ export function figure(/** @type {Analysis} */ analysis, /** @type {string} */ l
         `${sideText(analysis, base, "base")} → ${sideText(analysis, head, "head")}`,
       ]
     : [h("b", {}, shareText(analysis, head)), valueText(analysis, head)];
-  return h("span", { class: "flames-figure" }, h("span", { class: "muted" }, label), " ", parts[0], " ", h("span", {}, parts[1]));
+  return h(
+    "span",
+    { class: "flames-figure" },
+    h("span", { class: "muted" }, label),
+    " ",
+    parts[0],
+    " ",
+    h("span", {}, parts[1]),
+  );
 }
 
 export function fateBadge(/** @type {Analysis} */ analysis, base, head) {
@@ -23,12 +31,14 @@ export function fateBadge(/** @type {Analysis} */ analysis, base, head) {
   return text ? h("span", { class: `badge ${changeClass(head - base)}` }, text) : null;
 }
 
-export const placeText = (/** @type {string} */ file, /** @type {number} */ line) => (file && line ? `${file}:${line}` : file);
+export const placeText = (/** @type {string} */ file, /** @type {number} */ line) =>
+  file && line ? `${file}:${line}` : file;
 
 /** @returns {any[]} the tooltip's lines, or none */
 export function describe(/** @type {Analysis} */ analysis, /** @type {import("./layout.js").Box} */ box) {
   if (box.narrow) return [`${plural(box.narrow, "frame")} too narrow to draw. Click to widen.`];
-  if (box.folded) return [`${plural(box.folded.length, "frame")} that all of this view passes through. Click to unfold.`];
+  if (box.folded)
+    return [`${plural(box.folded.length, "frame")} that all of this view passes through. Click to unfold.`];
   if (box.title) return [];
   const { functions, frames } = analysis.profile;
   const [row, kind] = [frames.functions[box.frame], frames.kinds[box.frame]];
@@ -36,13 +46,19 @@ export function describe(/** @type {Analysis} */ analysis, /** @type {import("./
   const origin = placeText(functions.files[row], frames.lines[box.frame]) || functions.packages[row];
   const notes = [KIND_NAMES[kind], kind < Kind.PLACEHOLDER && origin].filter(Boolean).join(" · ");
   const { branch } = box;
-  const name = h("code", {}, whole.length > LONGEST_TOOLTIP_NAME ? functions.labels[row].slice(0, LONGEST_TOOLTIP_NAME) : whole);
+  const name = h(
+    "code",
+    {},
+    whole.length > LONGEST_TOOLTIP_NAME ? functions.labels[row].slice(0, LONGEST_TOOLTIP_NAME) : whole,
+  );
   return [
     h("div", {}, name, " ", branch && fateBadge(analysis, branch.base, branch.head)),
     notes && h("div", { class: "muted" }, notes),
-    branch ? branchFigures(analysis, branch) : h("div", {}, `About ${rangeText(box.time)}`),
+    branch ? branchFigures(analysis, branch) : h("div", {}, extentText(box.extent())),
   ];
 }
+
+const extentText = ({ range, isOneCall }) => (isOneCall ? "" : "Several calls, over ") + rangeText(range);
 
 function branchFigures(/** @type {Analysis} */ analysis, /** @type {import("./branches.js").Branch} */ branch) {
   const { upward, column, tree } = branch.growth;

@@ -1,5 +1,8 @@
 // Fits a name into a box. The exported SVG carries this file too; flames/drawing/labels.py does its first picture.
 
+const LAST_STEP = /[^.:/`]+(?:\.(?:h|hh|hpp|hxx|tcc|inc|inl|ipp|py|js|so))?.?$/;
+const UP_TO_STEP = /^[^.:/`]*[.:/`]+/;
+
 /**
  * The end of a name tells most, so qualifiers go first: "…Parser::parse", then "parse", then "par…".
  * @param {string} label
@@ -8,7 +11,8 @@
 export function shorten(label, room) {
   if (label.length <= room) return label;
   if (room < 3) return "";
-  const last = /[^.:/`]{2,}.?$/.exec(label.slice(-200))?.[0] ?? label;
-  if (last.length + 4 < room) return `…${label.slice(1 - room)}`;
+  const last = LAST_STEP.exec(label.slice(-200))?.[0] ?? label;
+  const steps = last.length < room ? label.slice(-room).replace(UP_TO_STEP, "") : last;
+  if (last.length < steps.length && steps.length < room) return `…${steps}`;
   return last.length <= room ? last : `${last.slice(0, room - 1)}…`;
 }

@@ -13,13 +13,14 @@
  * @property {number} [narrow] how many frames, each too narrow to draw, it stands for
  * @property {Box[]} [folded] the full-width rows that it stands for
  * @property {{at: number, marks: import("./search.js").Marks}[]} [ticks] where marked frames hide in it
+ * @property {{at: number, width: number, rows: number}[]} [fringe] how far the stacks under it reach, per pixel
  * @property {Span} [span] what to show when it is clicked
  * @property {string} [title] in place of the frame's name
- * @property {[number, number]} [time] in a timeline, its start and end
+ * @property {() => {range: [number, number], isOneCall: boolean}} [extent] in a timeline, when it ran
  */
 
 const NARROWEST = 2;
-const FEWEST_FOLDED = 4;
+const [FEWEST_FOLDED, KEPT_AFTER_FOLD] = [4, 3];
 
 /**
  * @param {Branch} focus fills the width, under its callers
@@ -46,10 +47,15 @@ export function layOut(focus, { measure, extent, marks }, [from, to], width) {
           rest = null;
           if (right > 0 && left < width) next.push(boxOf(child, left, right));
         } else if (right > Math.max(left, 0) && left < width) {
-          if (!rest) next.push((rest = { left, right, narrow: 0, ticks: [], span: [(left - origin) / pixelsPerSpan, 0] }));
+          if (!rest)
+            next.push(
+              (rest = { left, right, narrow: 0, ticks: [], fringe: [], span: [(left - origin) / pixelsPerSpan, 0] }),
+            );
           rest.right = right;
           rest.span[1] = (right - origin) / pixelsPerSpan;
           rest.narrow++;
+          const at = Math.round(left);
+          if (Math.round(right) > at) rest.fringe.push({ at, width: Math.round(right) - at, rows: child.reach });
           addTicks(rest, child, Math.floor(left), marks);
         }
         left = right;
@@ -67,11 +73,17 @@ function addTicks(/** @type {Box} */ rest, /** @type {Branch} */ child, at, allM
   }
 }
 
-/** Folds the middle of a long trunk, the leading rows that one frame fills, so that it pushes nothing out of sight. */
-export function foldTrunk(/** @type {Box[][]} */ rows, /** @type {number} */ width) {
-  const filling = (row) => row.find((box) => box.branch && box.left <= NARROWEST && box.right >= width - NARROWEST);
-  const firstSplit = rows.findIndex((row) => !filling(row));
-  const end = (firstSplit < 0 ? rows.length : firstSplit) - 3;
-  if (end - 1 < FEWEST_FOLDED) return rows;
-  return [rows[0], [{ left: 0, right: width, folded: rows.slice(1, end).map(filling) }], ...rows.slice(end)];
+/** How many rows after the root to fold: the middle of the trunk, those leading rows that one frame fills. */
+export function foldableRows(/** @type {Box[][]} */ rows, /** @type {number} */ width) {
+  const fills = (box) => box.branch && box.left <= NARROWEST && box.right >= width - NARROWEST;
+  const firstSplit = rows.findIndex((row) => !row.some(fills));
+  const count = (firstSplit < 0 ? rows.length : firstSplit) - 1 - KEPT_AFTER_FOLD;
+  return count < FEWEST_FOLDED ? 0 : count;
+}
+
+/** @returns {Box[][]} */
+export function fold(/** @type {Box[][]} */ rows, /** @type {number} */ count, /** @type {number} */ width) {
+  if (!count || rows.length <= count) return rows;
+  const folded = rows.slice(1, count + 1).map((row) => row.find((box) => box.branch) ?? row[0]);
+  return [rows[0], [{ left: 0, right: width, folded }], ...rows.slice(count + 1)];
 }

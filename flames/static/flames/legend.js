@@ -1,6 +1,6 @@
 // What the picture's widths and colours mean.
 import { h } from "../hearth/dom.js";
-import { packageColour } from "./colours.js";
+import { packageColour, paletteOf } from "./colours.js";
 import { KIND_NAMES } from "./figures.js";
 import { Kind } from "./payload.js";
 import { valueText } from "./wording.js";
@@ -29,18 +29,25 @@ function heaviestPackages(/** @type {Analysis} */ { sums, profile }) {
     const name = profile.functions.packages[row];
     if (name) weights.set(name, (weights.get(name) ?? 0) + sums.head.self[row]);
   }
-  return [...weights].sort((a, b) => b[1] - a[1]).slice(0, MOST_PACKAGES).map(([name]) => name);
+  return [...weights]
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, MOST_PACKAGES)
+    .map(([name]) => name);
 }
 
 function entries(/** @type {Analysis} */ analysis) {
   const { profile, host } = analysis;
   if (profile.diff) {
     const hatched = "repeating-linear-gradient(135deg, var(--flame-better) 0 3px, var(--flame-better-tint) 3px 4px)";
-    return [entry("var(--flame-worse)", "+ grew"), entry("var(--flame-better)", "− shrank"), entry(hatched, "vanished")];
+    return [
+      entry("var(--flame-worse)", "+ grew"),
+      entry("var(--flame-better)", "− shrank"),
+      entry(hatched, "vanished"),
+    ];
   }
   if (host.get("colour")) return heaviestPackages(analysis).map((name) => entry(packageColour(name), name));
-  const kinds = [Kind.KERNEL, Kind.JIT, Kind.INLINED, Kind.PLACEHOLDER].filter((kind) => profile.frames.kinds.includes(kind));
-  return kinds.map((kind) => entry(profile.palette[kind][4], KIND_NAMES[kind]));
+  const kinds = [Kind.KERNEL, Kind.JIT, Kind.INLINED].filter((kind) => profile.frames.kinds.includes(kind));
+  return kinds.map((kind) => entry(paletteOf(profile)[kind][4], KIND_NAMES[kind]));
 }
 
 export function legend(/** @type {Analysis} */ analysis) {

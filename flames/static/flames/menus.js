@@ -21,8 +21,17 @@ export function menu(/** @type {string} */ label, /** @type {() => any[]} */ con
   return element;
 }
 
-function checkbox(/** @type {any} */ label, /** @type {boolean} */ checked, /** @type {(on: boolean) => void} */ onChange) {
-  return h("label", {}, h("input", { type: "checkbox", checked, onchange: (event) => onChange(event.target.checked) }), label);
+function checkbox(
+  /** @type {any} */ label,
+  /** @type {boolean} */ checked,
+  /** @type {(on: boolean) => void} */ onChange,
+) {
+  return h(
+    "label",
+    {},
+    h("input", { type: "checkbox", checked, onchange: (event) => onChange(event.target.checked) }),
+    label,
+  );
 }
 
 const stateSwitch = (host, label, state, value = "1") =>
@@ -32,6 +41,7 @@ export function displayMenu(/** @type {Analysis} */ { host, profile }) {
   return [
     stateSwitch(host, "Root at the bottom (flame)", "flame"),
     stateSwitch(host, "Fit the whole depth", "fit"),
+    stateSwitch(host, "Never fold the trunk", "unfold"),
     stateSwitch(host, "Order by name", "order", "name"),
     !profile.diff && stateSwitch(host, "Colour by package", "colour", "package"),
     profile.frames.lines.some(Boolean) && stateSwitch(host, "Split functions by line", "lines"),
@@ -73,18 +83,26 @@ function threadGroups(/** @type {Analysis} */ { profile, metric }) {
 export function threadMenu(/** @type {Analysis} */ analysis) {
   const { host } = analysis;
   const choice = ({ label, value }) => {
-    const toggle = (on) => host.set({ thread: [...host.getAll("thread").filter((other) => other !== label), on && label], zoom: "" });
+    const toggle = (on) =>
+      host.set({ thread: [...host.getAll("thread").filter((other) => other !== label), on && label], zoom: "" });
     const text = [h("span", {}, label), h("span", { class: "muted" }, shareText(analysis, value))];
     return checkbox(text, host.getAll("thread").includes(label), toggle);
   };
   const groups = threadGroups(analysis);
   const choices = groups.slice(0, MOST_NAMES).map((group) => {
     const members = group.members.slice(0, groups.length > 1 ? MOST_THREADS_PER_NAME : MOST_NAMES);
-    const each = h("details", { open: groups.length === 1 }, h("summary", { class: "muted" }, `${group.members.length} threads`), members.map(choice));
+    const each = h(
+      "details",
+      { open: groups.length === 1 },
+      h("summary", { class: "muted" }, `${group.members.length} threads`),
+      members.map(choice),
+    );
     return [choice(group), members.length > 1 && each];
   });
   return [
-    checkbox("Keep threads apart", analysis.splitsThreads, (on) => host.set({ threads: on ? "apart" : "merged", zoom: "" })),
+    checkbox("Keep threads apart", analysis.splitsThreads, (on) =>
+      host.set({ threads: on ? "apart" : "merged", zoom: "" }),
+    ),
     h("div", { class: "flames-threads" }, choices),
     groups.length > MOST_NAMES && h("p", { class: "muted" }, `The ${MOST_NAMES} heaviest of ${groups.length} names.`),
   ];

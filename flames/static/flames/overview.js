@@ -1,19 +1,22 @@
 // The strip above the timeline: how busy the threads were over the whole time. A drag across it selects a range.
 import { h } from "../hearth/dom.js";
 import { formatValue } from "../hearth/units.js";
-import { readTheme } from "./colours.js";
+import { darkScheme, paletteOf, readTheme } from "./colours.js";
 import { activity } from "./timeline.js";
 
-const BAR_PIXELS = 3;
+const BAR_PIXELS = 2;
 const PIXELS_PER_TICK = 130;
 
 export class Overview {
   constructor() {
-    this.canvas = h("canvas", { role: "img", "aria-label": "Activity over the whole profile. Drag to select a range." });
+    this.canvas = h("canvas", {
+      role: "img",
+      "aria-label": "Activity over the whole profile. Drag to select a range.",
+    });
     this.axis = h("div", { class: "flames-axis muted" });
     this.element = h("div", { class: "flames-overview" }, this.canvas, this.axis);
     new ResizeObserver(() => this.analysis && this.show(this.analysis)).observe(this.element);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.analysis && this.show(this.analysis));
+    darkScheme.addEventListener("change", () => this.analysis && this.show(this.analysis));
     const timeAt = ({ offsetX }) => Math.min(1, Math.max(0, offsetX / this.canvas.clientWidth)) * this.analysis.length;
     let anchor = null;
     const dragged = (event) => [anchor, timeAt(event)].sort((a, b) => a - b);
@@ -51,10 +54,10 @@ export class Overview {
     const [left, right] = range ? range.map((time) => (time / this.analysis.length) * width) : [0, width];
     busy.forEach((value, bin) => {
       const isInside = (bin + 1) * step > left && bin * step < right;
-      Object.assign(context, { fillStyle: isInside ? theme.accent : theme.muted, globalAlpha: isInside ? 0.55 : 0.25 });
-      context.fillRect(Math.round(bin * step), height, Math.round(step), -Math.ceil((value / most) * (height - 4)));
+      context.fillStyle = isInside ? paletteOf(this.analysis.profile)[0][8] : theme.line;
+      context.fillRect(Math.round(bin * step), height, Math.ceil(step), -Math.ceil((value / most) * (height - 4)));
     });
-    Object.assign(context, { strokeStyle: theme.accent, globalAlpha: 1, lineWidth: 2 });
+    Object.assign(context, { strokeStyle: theme.accent, lineWidth: 2 });
     if (range) context.strokeRect(left, 1, right - left, height - 2);
   }
 
@@ -67,7 +70,8 @@ export class Overview {
     // Three digits cannot tell close ticks apart, so those are given from the first one on.
     const isClose = to / step > 100;
     const ticks = Array.from({ length: Math.min(50, Math.ceil((to - first) / step)) }, (_, count) => {
-      const text = isClose && count ? `+${formatValue(count * step, "seconds")}` : formatValue(first + count * step, "seconds");
+      const text =
+        isClose && count ? `+${formatValue(count * step, "seconds")}` : formatValue(first + count * step, "seconds");
       const tick = h("span", {}, text);
       tick.style.left = `${((first + count * step - from) / (to - from)) * 100}%`;
       return tick;

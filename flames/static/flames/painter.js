@@ -1,4 +1,5 @@
 // Paints boxes on a canvas.
+import { formatValue } from "../hearth/units.js";
 import { frameColour } from "./colours.js";
 import { shorten } from "./labels.js";
 import { Kind } from "./payload.js";
@@ -9,7 +10,9 @@ import { changeText, plural } from "./wording.js";
 const PADDING = 4;
 const LOWEST_LABELLED_ROW = 12;
 const NARROWEST_LABELLED_BOX = 26;
-const FADED = 0.4;
+const NARROWEST_CAPTIONED_BOX = 70;
+const NARROWEST_BOX_WITH_CHANGE = 130;
+const VEIL = 0.78;
 
 export class Painter {
   /** @param {CanvasRenderingContext2D} context @param {import("./analysis.js").Analysis} analysis */
@@ -28,25 +31,49 @@ export class Painter {
 
   paint(/** @type {Box} */ box, /** @type {number} */ top) {
     const [left, width] = this.#place(box);
+    if (width <= 0 && !box.ticks?.length) return;
     if (box.frame !== undefined) return this.#paintFrame(box, left, top, width);
     const { context, theme } = this;
     context.globalAlpha = 1;
     context.fillStyle = box.narrow ? theme.line : theme.sunken;
     context.fillRect(left, top, width, this.height);
     context.fillStyle = box.title ? theme.text : theme.muted;
-    const text = box.title ?? (box.folded ? `${plural(box.folded.length, "frame")} folded` : `${box.narrow.toLocaleString("en")} more`);
-    if (width > 70) this.#write(text, text, left, top, width, false);
-    const hides = (marks) => marks && box.folded?.some(({ branch }) => marks.chosen[branch.function]);
-    for (const { at, marks } of box.ticks ?? [this.found, this.selected].filter(hides).map((marks) => ({ at: 0, marks }))) {
+    if (width > NARROWEST_CAPTIONED_BOX) this.#write(caption(box), caption(box), left, top, width, false);
+    for (const { at, marks } of box.ticks ?? this.#foldedTicks(box)) {
       context.fillStyle = marks === this.found ? theme.match : theme.text;
       context.fillRect(Math.min(at, this.width - 2), top, 2, this.height);
     }
   }
 
+  #foldedTicks(/** @type {Box} */ { folded = [] }) {
+    const isHidden = (marks) => marks && folded.some(({ branch }) => marks.chosen[branch?.function]);
+    return [this.found, this.selected].filter(isHidden).map((marks) => ({ at: 0, marks }));
+  }
+
+  /** The silhouette of what lies beyond frames that are too narrow to draw. `rowStep` is negative in a flame. */
+  paintFringe(/** @type {Box} */ { fringe }, /** @type {number} */ top, /** @type {number} */ rowStep) {
+    Object.assign(this.context, { globalAlpha: 0.55, fillStyle: this.theme.line });
+    const edge = rowStep > 0 ? top + rowStep : top - 1;
+    for (const { at, width, rows } of fringe) this.context.fillRect(at, edge, width, rows * rowStep);
+  }
+
+  /** Like a scroll bar, along the bottom edge: which part of the width is in view. */
+  paintSpan(/** @type {import("./layout.js").Span} */ [from, to], /** @type {number} */ bottom) {
+    Object.assign(this.context, { globalAlpha: 1, fillStyle: this.theme.line });
+    this.context.fillRect(0, bottom, this.width, -3);
+    this.context.fillStyle = this.theme.accent;
+    this.context.fillRect(from * (this.width - 6), bottom, 6 + (to - from) * (this.width - 6), -3);
+  }
+
   outline(/** @type {Box} */ box, /** @type {number} */ top, /** @type {string} */ colour, thickness = 2) {
     const [left, width] = this.#place(box);
     Object.assign(this.context, { globalAlpha: 1, strokeStyle: colour, lineWidth: thickness });
-    this.context.strokeRect(left + thickness / 2, top + thickness / 2, Math.max(0, width - thickness), this.height - thickness);
+    this.context.strokeRect(
+      left + thickness / 2,
+      top + thickness / 2,
+      Math.max(0, width - thickness),
+      this.height - thickness,
+    );
   }
 
   /** On whole pixels, with a gap where there is room for one. */
@@ -60,12 +87,20 @@ export class Painter {
     const { context, theme, profile } = this;
     const [row, kind] = [profile.frames.functions[box.frame], profile.frames.kinds[box.frame]];
     const isFound = this.found?.chosen[row];
-    const isQuiet = kind >= Kind.THREAD && !profile.diff;
+    const isQuiet = kind >= Kind.PLACEHOLDER && !profile.diff && !isFound;
     const isFaded = box.isContext || (this.found && !isFound);
-    context.globalAlpha = isQuiet ? 1 : isFaded ? FADED : profile.diff ? 1 : Number(theme.opacity);
+    context.globalAlpha = 1;
     if (profile.diff) this.#fillChange(box.branch, left, top, width);
     else {
-      context.fillStyle = isQuiet ? theme.plain : isFound ? theme.found : frameColour(profile, box.frame, this.byPackage);
+      context.fillStyle = isQuiet
+        ? theme.plain
+        : isFound
+          ? theme.found
+          : frameColour(profile, box.frame, this.byPackage);
+      context.fillRect(left, top, width, this.height);
+    }
+    if (isFaded) {
+      Object.assign(context, { globalAlpha: VEIL, fillStyle: theme.sunken });
       context.fillRect(left, top, width, this.height);
     }
     context.globalAlpha = isFaded ? 0.8 : 1;
@@ -73,7 +108,14 @@ export class Painter {
     const line = box.branch?.growth.byLine && profile.frames.lines[box.frame];
     const suffix = line ? `:${line}` : "";
     const room = width - (profile.diff ? this.#writeChange(box.branch, left, top, width) : 0);
-    this.#write(profile.functions.shown[row] + suffix, profile.functions.labels[row] + suffix, left, top, room, kind === Kind.INLINED);
+    this.#write(
+      profile.functions.shown[row] + suffix,
+      profile.functions.labels[row] + suffix,
+      left,
+      top,
+      room,
+      kind === Kind.INLINED || kind === Kind.PLACEHOLDER,
+    );
     if (this.selected?.chosen[row]) this.outline(box, top, theme.text);
     else if (isFound && profile.diff) this.outline(box, top, theme.match);
   }
@@ -98,7 +140,12 @@ export class Painter {
 
   /** Gives the width that it took. */
   #writeChange(branch, left, top, width) {
-    if (width < 150 || this.height < LOWEST_LABELLED_ROW || !this.analysis.change(branch.base, branch.head)) return 0;
+    if (
+      width < NARROWEST_BOX_WITH_CHANGE ||
+      this.height < LOWEST_LABELLED_ROW ||
+      !this.analysis.change(branch.base, branch.head)
+    )
+      return 0;
     const text = changeText(this.analysis, branch.base, branch.head);
     this.#slant(false);
     const taken = this.context.measureText(text).width + PADDING;
@@ -112,7 +159,7 @@ export class Painter {
     const room = width - 2 * PADDING + 1;
     const measure = (text) => this.context.measureText(text).width;
     let text = whole.length * 4 < room && measure(whole) <= room ? whole : shorten(label, Math.floor(room / 4));
-    for (let taken; text && (taken = measure(text)) > room; ) {
+    for (let taken; text && (taken = measure(text)) > room;) {
       text = shorten(label, Math.min(text.length - 1, Math.floor((text.length * room) / taken)));
     }
     this.context.fillText(text, left + PADDING, top + this.height / 2 + 0.5);
@@ -122,6 +169,10 @@ export class Painter {
     if (isItalic !== this.isItalic) this.context.font = (isItalic ? "italic " : "") + this.font;
     this.isItalic = isItalic;
   }
+}
+
+function caption(/** @type {Box} */ { title, folded, narrow }) {
+  return title ?? (folded ? `${plural(folded.length, "frame")} folded` : `${formatValue(narrow, "count")} more`);
 }
 
 function hatching(/** @type {CanvasRenderingContext2D} */ context, /** @type {string} */ colour) {

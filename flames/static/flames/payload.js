@@ -27,7 +27,7 @@ const ARRAYS = { uint8: Uint8Array, uint16: Uint16Array, uint32: Uint32Array, fl
  *   values: ArrayLike<number>}[]} metrics
  * @property {{name: string, label: string}[]} threads in the order of the root's children
  * @property {number} threadCount
- * @property {string[][]} palette colours by kind and shade
+ * @property {{light: string[][], dark: string[][]}} palettes colours by kind and shade
  * @property {Functions} functions
  * @property {{functions: ArrayLike<number>, lines: ArrayLike<number>, kinds: Uint8Array}} frames
  * @property {ArrayLike<number>} depth of each node, in preorder; node 0 is the root

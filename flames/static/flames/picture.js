@@ -1,9 +1,9 @@
 // One scrolling canvas of boxes: its size, its rows, and what lies under the pointer or the keyboard's cursor.
 import { h } from "../hearth/dom.js";
-import { readTheme } from "./colours.js";
+import { darkScheme, readTheme } from "./colours.js";
 import { describe } from "./figures.js";
 import { listenForKeys, listenForPointer } from "./gestures.js";
-import { foldTrunk } from "./layout.js";
+import { fold, foldableRows } from "./layout.js";
 import { Painter } from "./painter.js";
 
 /**
@@ -20,7 +20,7 @@ import { Painter } from "./painter.js";
  * @property {(span: Span, replace: boolean) => void} onSpan
  * @property {boolean} rootBelow
  * @property {"base" | "head"} [side]
- * @property {boolean} [isPaired] its rows must stay level with another picture's
+ * @property {Scene["layOut"]} [layOutBoth] both sides of a diff as one, which keeps the rows of their pictures level
  */
 
 const [LOWEST_ROW, TALLEST_ROW] = [16, 26];
@@ -38,18 +38,22 @@ export class Picture {
   constructor(/** @type {string} */ label) {
     this.canvas = h("canvas");
     this.sheet = h("div", {}, this.canvas);
-    this.scroller = h("div", { class: "flames-scroller", tabindex: 0, role: "application", "aria-label": label }, this.sheet);
+    this.scroller = h(
+      "div",
+      { class: "flames-scroller", tabindex: 0, role: "application", "aria-label": label },
+      this.sheet,
+    );
     this.tooltip = h("div", { class: "flames-tooltip", role: "status", hidden: true });
     this.element = h("div", { class: "flames-picture" }, this.scroller, this.tooltip);
     this.scroller.addEventListener("scroll", () => this.paint());
     new ResizeObserver(() => this.#resize()).observe(this.scroller);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.paint());
+    darkScheme.addEventListener("change", () => this.paint());
     listenForPointer(this);
     listenForKeys(this);
   }
 
   show(/** @type {Scene} */ scene) {
-    if (scene.key !== this.scene?.key) [this.needsScroll, this.isUnfolded] = [true, false];
+    if (scene.key !== this.scene?.key) this.needsScroll = true;
     clearTimeout(this.settling);
     this.scene = scene;
     this.span = scene.span;
@@ -67,10 +71,8 @@ export class Picture {
   }
 
   pick(/** @type {Box} */ box) {
-    if (box.folded) {
-      this.isUnfolded = true;
-      this.arrange();
-    } else if (box.span) this.scene.onSpan(box.span, false);
+    if (box.folded) this.scene.analysis.host.set({ unfold: true });
+    else if (box.span) this.scene.onSpan(box.span, false);
     else if (!box.title) this.scene.onPick(box);
   }
 
@@ -83,22 +85,21 @@ export class Picture {
     [this.width, this.height] = [this.scroller.clientWidth, this.scroller.clientHeight];
     const { scene, width, height } = this;
     if (!scene || !width || !height) return;
-    const squeezes = scene.analysis.host.get("fit");
-    this.rows = scene.layOut(this.span, width);
-    if (!squeezes && !this.isUnfolded && this.#tellingRows() * LOWEST_ROW > height) this.rows = foldTrunk(this.rows, width);
-    const fitting = Math.floor(height / this.#tellingRows());
-    this.rowHeight = scene.isPaired ? 18 : Math.min(TALLEST_ROW, Math.max(LOWEST_ROW, fitting));
-    if (squeezes) this.rowHeight = Math.min(this.rowHeight, height / this.rows.length);
-    this.sheetHeight = Math.max(height, Math.floor(this.rows.length * this.rowHeight));
+    const [squeezes, unfolds] = ["fit", "unfold"].map((state) => scene.analysis.host.get(state));
+    const own = scene.layOut(this.span, width);
+    const guide = scene.layOutBoth?.(this.span, width) ?? own;
+    // A thin spike does not count: it is there to scroll to.
+    const telling = 1 + guide.findLastIndex((row) => row.some((box) => box.right - box.left >= TELLING_WIDTH));
+    const folded = !squeezes && !unfolds && telling * LOWEST_ROW > height ? foldableRows(guide, width) : 0;
+    const saved = Math.max(0, folded - 1);
+    this.rows = fold(own, folded, width);
+    this.rowHeight = Math.min(TALLEST_ROW, Math.max(LOWEST_ROW, Math.floor(height / (telling - saved))));
+    if (squeezes) this.rowHeight = Math.min(this.rowHeight, height / guide.length);
+    this.sheetHeight = Math.max(height, Math.floor(Math.max(guide.length - saved, this.rows.length) * this.rowHeight));
     this.sheet.style.height = `${this.sheetHeight}px`;
     this.#scrollFromRoot(this.needsScroll ? this.#distanceToSelection() : fromRoot);
     this.needsScroll = false;
     this.point(null);
-  }
-
-  /** A thin spike does not count: it is there to scroll to. */
-  #tellingRows() {
-    return 1 + this.rows.findLastIndex((row) => row.some((box) => box.right - box.left >= TELLING_WIDTH));
   }
 
   #scrolledFromRoot() {
@@ -115,9 +116,10 @@ export class Picture {
     const { selected, profile } = this.scene.analysis;
     let [widest, depth] = [0, 0];
     for (const [row, boxes] of selected ? this.rows.entries() : []) {
-      for (const { frame, left, right, isContext } of boxes) {
+      for (const { frame, left, right, isContext, ticks } of boxes) {
         const isSelected = !isContext && selected.chosen[profile.frames.functions[frame]];
-        if (isSelected && right - left > widest) [widest, depth] = [right - left, row * this.rowHeight];
+        const width = isSelected ? right - left : Number(ticks?.some(({ marks }) => marks === selected));
+        if (width > widest) [widest, depth] = [width, row * this.rowHeight];
       }
     }
     return depth > this.height * 0.8 ? depth - this.height / 2 : 0;
@@ -158,17 +160,22 @@ export class Picture {
   paint() {
     const { canvas, scene, width, height, rowHeight, cursor } = this;
     if (!scene || !width || !height) return;
-    [canvas.width, canvas.height] = [Math.round(width * devicePixelRatio), Math.round(height * devicePixelRatio)];
-    [canvas.style.width, canvas.style.height] = [`${width}px`, `${height}px`];
+    const pixels = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
+    if (canvas.width !== pixels.width || canvas.height !== pixels.height) Object.assign(canvas, pixels);
+    Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
     const context = canvas.getContext("2d");
+    context.reset();
     context.scale(devicePixelRatio, devicePixelRatio);
     const theme = readTheme(this.element);
     const painter = new Painter(context, theme, scene.analysis, { width, rowHeight, side: scene.side });
     const origin = this.topOf(0);
+    const rowStep = scene.rootBelow ? -rowHeight : rowHeight;
     this.rows.forEach((boxes, row) => {
-      const top = origin + (scene.rootBelow ? -row : row) * rowHeight;
+      const top = origin + row * rowStep;
+      for (const box of boxes) if (box.fringe?.length) painter.paintFringe(box, top, rowStep);
       if (top > -rowHeight && top < height) for (const box of boxes) painter.paint(box, top);
     });
+    if (this.span[1] - this.span[0] < 1) painter.paintSpan(this.span, height);
     if (cursor && !cursor.box.title) painter.outline(cursor.box, this.topOf(cursor.row), theme.text, 1);
   }
 }

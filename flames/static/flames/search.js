@@ -18,7 +18,11 @@ function compile(/** @type {string} */ pattern, /** @type {string} */ flags) {
 }
 
 /** 0 or 1 per function: whether any of the patterns matches it. */
-export function matching(/** @type {Functions} */ { shown, symbols, kinds }, /** @type {string[]} */ patterns, matchCase) {
+export function matching(
+  /** @type {Functions} */ { shown, symbols, kinds },
+  /** @type {string[]} */ patterns,
+  matchCase,
+) {
   const chosen = new Uint8Array(shown.length);
   for (const pattern of patterns) {
     const regex = compile(pattern, matchCase ? "" : "i");
@@ -34,7 +38,8 @@ export function matching(/** @type {Functions} */ { shown, symbols, kinds }, /**
 export function named(/** @type {Functions} */ { names, shown, symbols, kinds }, /** @type {string} */ name) {
   const rows = [];
   for (let row = 0; row < names.length; row++) {
-    if (kinds[row] < Kind.THREAD && (names[row] === name || shown[row] === name || symbols[row] === name)) rows.push(row);
+    if (kinds[row] < Kind.THREAD && (names[row] === name || shown[row] === name || symbols[row] === name))
+      rows.push(row);
   }
   return rows;
 }
@@ -58,7 +63,9 @@ export class Marks {
 
   /** Whether the branch, or anything that grows from it, is marked. */
   liesIn(/** @type {import("./branches.js").Branch} */ branch) {
-    return branch.reaches(branch.growth.upward ? (this.#above ??= this.#flagAbove()) : (this.#below ??= this.#flagBelow()));
+    return branch.hasAny(
+      branch.growth.upward ? (this.#above ??= this.#flagAbove()) : (this.#below ??= this.#flagBelow()),
+    );
   }
 
   #flagAbove() {
@@ -68,11 +75,14 @@ export class Marks {
   }
 
   #flagBelow() {
-    const { count, parent, head, base, function: functions } = this.tree;
+    const { chosen, tree } = this;
+    const { count, parent, size, head, base, function: functions } = tree;
     const flags = new Uint8Array(count);
-    for (let node = count - 1; node > 0; node--) {
-      if (this.chosen[functions[node]] && (head.total[node] || base?.total[node])) flags[node] = 1;
-      if (flags[node]) flags[parent[node]] = 1;
+    for (const first of this.nodes) {
+      for (let node = first; node < first + size[first]; node++) {
+        if (!chosen[functions[node]] || !(head.total[node] || base?.total[node])) continue;
+        for (let above = node; above >= 0 && !flags[above]; above = parent[above]) flags[above] = 1;
+      }
     }
     return flags;
   }

@@ -29,19 +29,17 @@ function branchScene(analysis, top, zoom, { side = undefined, rootBelow = Boolea
   const spanState = zoom === "zoom" ? "span" : `${zoom}-span`;
   const focus = branchAt(top, host.get(zoom));
   const measures = { base: ({ base }) => base * baseScale, head: ({ head }) => head };
-  const scale = {
-    measure: measures[side] ?? (({ weight }) => weight),
-    extent: side ? Math.max(measures.base(focus), focus.head) : focus.weight,
-    marks: [analysis.found, analysis.selected].filter(Boolean),
-  };
+  const both = { measure: ({ weight }) => weight, extent: focus.weight, marks: [] };
+  const oneSide = side && { measure: measures[side], extent: Math.max(measures.base(focus), focus.head) };
+  const scale = { ...both, ...oneSide, marks: [analysis.found, analysis.selected].filter(Boolean) };
   return {
     analysis,
     side,
     rootBelow,
-    isPaired: Boolean(side),
-    key: [analysis.view, host.get(zoom), host.get("select"), rootBelow, analysis.profile.complete].join(),
+    key: [analysis.view, host.get(zoom), analysis.selected?.row, rootBelow, host.get("unfold")].join(),
     span: parsePair(host.get(spanState)) ?? [0, 1],
     layOut: (span, width) => layOut(focus, scale, span, width),
+    layOutBoth: side && ((span, width) => layOut(focus, both, span, width)),
     onSpan: (span, replace) => host.set({ [spanState]: isWhole(span) ? "" : span.join("~") }, { replace }),
     onPick({ branch }) {
       // In a sandwich a click zooms, and a second click moves on to that function.
@@ -63,7 +61,8 @@ function timelineScene(/** @type {Analysis} */ analysis) {
     span: analysis.range?.map((time) => time / length) ?? [0, 1],
     layOut: (span, width) => layOutLanes(times, stacks, inSeconds(span), width),
     onSpan: (span, replace) => host.set({ range: isWhole(span) ? "" : inSeconds(span).join("~") }, { replace }),
-    onPick: ({ frame, time }) => host.set({ ...analysis.selecting(profile.frames.functions[frame]), range: time.join("~") }),
+    onPick: ({ frame, extent }) =>
+      host.set({ ...analysis.selecting(profile.frames.functions[frame]), range: extent().range.join("~") }),
   };
 }
 
@@ -81,7 +80,10 @@ export class Stage {
     this.message = h("p", { class: "flames-empty muted" });
     [this.callers, this.callees, this.base, this.head] = ["Callers", "Callees", "Base", "Head"].map(pane);
     this.sandwich = h("div", { class: "flames-pane" }, this.callers.element, this.callees.element);
-    for (const [one, other] of [[this.base, this.head], [this.head, this.base]]) {
+    for (const [one, other] of [
+      [this.base, this.head],
+      [this.head, this.base],
+    ]) {
       const [leader, follower] = [one.picture.scroller, other.picture.scroller];
       leader.addEventListener("scroll", () => (follower.scrollTop = leader.scrollTop));
     }
@@ -132,7 +134,10 @@ export class Stage {
     const scenes = ["base", "head"].map((side) => branchScene(analysis, analysis.top("graph"), "zoom", { side }));
     for (const scene of scenes) {
       const { title, picture } = this[scene.side];
-      title.replaceChildren(scene.side === "base" ? "Base " : "Head ", h("span", { class: "muted" }, valueText(analysis, analysis.whole[scene.side])));
+      title.replaceChildren(
+        scene.side === "base" ? "Base " : "Head ",
+        h("span", { class: "muted" }, valueText(analysis, analysis.whole[scene.side])),
+      );
       picture.show(scene);
     }
   }

@@ -32,7 +32,8 @@ function place(box, left, width) {
   box.rect.setAttribute("x", left);
   box.rect.setAttribute("width", width > 4 ? width - 0.7 : width);
   box.bar?.setAttribute("d", `M${left} ${box.y}h${box.part * width}v${barHeight}H${left}z`);
-  const label = shorten(box.element.dataset.label ?? box.name, Math.floor((width - 2 * PADDING) / group.dataset.character));
+  const room = Math.floor((width - 2 * PADDING) / group.dataset.character);
+  const label = box.name.length <= room ? box.name : shorten(box.element.dataset.label ?? box.name, room);
   if (label) box.text ??= add(box.element, "text", { y: box.y + 12 });
   box.text?.setAttribute("x", left + PADDING);
   box.text?.replaceChildren(label);
@@ -103,7 +104,8 @@ function toggleCase() {
 }
 
 function control(label, action) {
-  const button = add(controls, "tspan", { dx: 16, class: "control", role: "button", tabindex: 0 });
+  controls.append("\u2003");
+  const button = add(controls, "tspan", { class: "control", role: "button", tabindex: 0 });
   button.textContent = label;
   button.addEventListener("click", action);
   button.addEventListener("keydown", (event) => event.key === "Enter" && action());

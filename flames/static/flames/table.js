@@ -28,7 +28,12 @@ function valueColumns(/** @type {Analysis} */ analysis) {
     cell(row) {
       const value = head[key][row];
       const amount = h("span", { class: "muted flames-spare" }, formatValue(value, analysis.metric.unit));
-      return barCell(value / analysis.whole.head, "", amount, h("span", { class: "flames-share" }, shareText(analysis, value)));
+      return barCell(
+        value / analysis.whole.head,
+        "",
+        amount,
+        h("span", { class: "flames-share" }, shareText(analysis, value)),
+      );
     },
   }));
 }
@@ -47,8 +52,13 @@ function changeColumns(/** @type {Analysis} */ analysis) {
       rank: (row) => sums[side][key][row],
       cell: (row) => h("td", { class: "number muted flames-spare" }, sideText(analysis, sums[side][key][row], side)),
     });
-    const cell = (row) => barCell(Math.abs(change(row)) / largest, changeClass(change(row)), changeText(analysis, base[row], head[row]));
-    return [{ key, title: `${title} Δ`, rank: (row) => Math.abs(change(row)), cell }, sideColumn("base"), sideColumn("head")];
+    const cell = (row) =>
+      barCell(Math.abs(change(row)) / largest, changeClass(change(row)), changeText(analysis, base[row], head[row]));
+    return [
+      { key, title: `${title} Δ`, rank: (row) => Math.abs(change(row)), cell },
+      sideColumn("base"),
+      sideColumn("head"),
+    ];
   });
 }
 
@@ -58,10 +68,28 @@ function nameColumn(/** @type {Analysis} */ analysis) {
   const { shown, labels, files, packages } = profile.functions;
   const cell = (row) => {
     const swatch = profile.diff ? null : h("i", { class: "flames-swatch" });
-    swatch?.style.setProperty("background", frameColour(profile, profile.frames.functions.indexOf(row), host.get("colour")));
+    swatch?.style.setProperty(
+      "background",
+      frameColour(profile, profile.frames.functions.indexOf(row), host.get("colour")),
+    );
     const name = h("button", { class: "quiet", title: shown[row] }, shown[row].length > 80 ? labels[row] : shown[row]);
-    const origin = h("span", { class: "muted flames-spare" }, shown[row].includes(files[row] || packages[row]) ? "" : files[row] || packages[row]);
-    return h("td", {}, h("div", { class: "flames-name" }, swatch, fateBadge(analysis, sums.base?.total[row], sums.head.total[row]), name, origin));
+    const origin = h(
+      "span",
+      { class: "muted flames-spare" },
+      shown[row].includes(files[row] || packages[row]) ? "" : files[row] || packages[row],
+    );
+    return h(
+      "td",
+      {},
+      h(
+        "div",
+        { class: "flames-name" },
+        swatch,
+        fateBadge(analysis, sums.base?.total[row], sums.head.total[row]),
+        name,
+        origin,
+      ),
+    );
   };
   // Functions are numbered in the order of their names.
   return { key: "name", title: "Function", rank: (row) => -row, cell };
@@ -99,7 +127,11 @@ export class Table {
         this.element.querySelector("[aria-sort] button").focus();
       };
       const classes = [column.key !== "name" && "number", column.isSpare && "flames-spare"].filter(Boolean).join(" ");
-      return h("th", { scope: "col", class: classes, "aria-sort": order }, h("button", { class: "quiet", onclick: sort }, column.title));
+      return h(
+        "th",
+        { scope: "col", class: classes, "aria-sort": order },
+        h("button", { class: "quiet", onclick: sort }, column.title),
+      );
     };
     const body = h("tbody");
     const more = h("button", { onclick: () => addRows() });
@@ -107,14 +139,31 @@ export class Table {
     const addRows = () => {
       for (const row of rows.slice(this.lines.size, 2 * this.lines.size + PAGE_ROWS)) {
         const select = () => host.set({ ...analysis.selecting(row), callers: "", callees: "" });
-        this.lines.set(row, body.appendChild(h("tr", { onclick: select }, columns.map(({ cell }) => cell(row)))));
+        this.lines.set(
+          row,
+          body.appendChild(
+            h(
+              "tr",
+              { onclick: select },
+              columns.map(({ cell }) => cell(row)),
+            ),
+          ),
+        );
       }
       more.textContent = `Show more of ${plural(rows.length, "function")}`;
       more.hidden = this.lines.size === rows.length;
     };
     addRows();
-    const table = h("table", { class: "data", "aria-label": "Functions" }, h("thead", {}, h("tr", {}, columns.map(heading))), body);
-    this.element.replaceChildren(table, rows.length ? more : h("p", { class: "flames-empty muted" }, "No function matches."));
+    const table = h(
+      "table",
+      { class: "data", "aria-label": "Functions" },
+      h("thead", {}, h("tr", {}, columns.map(heading))),
+      body,
+    );
+    this.element.replaceChildren(
+      table,
+      rows.length ? more : h("p", { class: "flames-empty muted" }, "No function matches."),
+    );
     this.element.scrollTop = 0;
   }
 }

@@ -7,6 +7,7 @@
  */
 
 const MOST_LANES = 24;
+const ROUNDING_SECONDS = 2e-9;
 
 export function lengthOf(/** @type {Times} */ { start, duration }) {
   let end = 0;
@@ -14,26 +15,29 @@ export function lengthOf(/** @type {Times} */ { start, duration }) {
   return end || 1e-9;
 }
 
-/** A sample counts whole, where it starts. A slice counts for the part that lies in the range. */
+/** A sample counts whole, where its middle is. A slice counts for the part that lies in the range. */
 export function valuesIn(/** @type {Times} */ times, /** @type {Range} */ [from, to], nodeCount, isSampled) {
   const values = new Float64Array(nodeCount);
   for (let row = 0; row < times.start.length; row++) {
     const [start, duration] = [times.start[row], times.duration[row]];
     const overlap = Math.max(0, Math.min(to, start + duration) - Math.max(from, start));
-    const part = isSampled || !duration ? Number(start >= from && start < to) : overlap / duration;
+    const middle = start + duration / 2;
+    const part = isSampled || !duration ? Number(middle >= from && middle < to) : overlap / duration;
     values[times.node[row]] += part * times.value[row];
   }
   return values;
 }
 
-/** How many threads are busy, on average, in each of `count` equal stretches of the whole time. */
+/** How many frames are running, over all threads, in each of `count` equal stretches of the whole time. */
 export function activity(/** @type {Times} */ times, /** @type {import("./tree.js").CallTree} */ tree, length, count) {
   const busy = new Float64Array(count);
   for (let row = 0; row < times.start.length; row++) {
     if (tree.place[times.node[row]] < 0) continue;
+    const frames = tree.profile.depth[times.node[row]];
     const from = (times.start[row] / length) * count;
     const to = Math.min(count, from + (times.duration[row] / length) * count);
-    for (let bin = Math.floor(from); bin < to; bin++) busy[bin] += Math.min(to, bin + 1) - Math.max(from, bin);
+    for (let bin = Math.floor(from); bin < to; bin++)
+      busy[bin] += frames * (Math.min(to, bin + 1) - Math.max(from, bin));
   }
   return busy;
 }
@@ -42,10 +46,12 @@ export function activity(/** @type {Times} */ times, /** @type {import("./tree.j
 export function layOutLanes(/** @type {Times} */ times, tree, /** @type {Range} */ range, width) {
   const lanes = busiestLanes(times, tree, range);
   const heading = (title) => [{ left: 0, right: width, title }];
-  const rows = lanes.slice(0, MOST_LANES).flatMap((lane) => [
-    heading(tree.profile.threads[lane.thread].label || "All"),
-    ...layOutLane(times, tree, lane, range, width),
-  ]);
+  const rows = lanes
+    .slice(0, MOST_LANES)
+    .flatMap((lane) => [
+      heading(tree.profile.threads[lane.thread].label || "All"),
+      ...layOutLane(times, tree, lane, range, width),
+    ]);
   const more = lanes.length - MOST_LANES;
   return more > 0 ? [...rows, heading(`${more} quieter threads are not shown. Choose them under Threads.`)] : rows;
 }
@@ -74,16 +80,49 @@ function layOutLane(/** @type {Times} */ times, tree, { first, last }, [from, to
     const right = Math.max(pixel(end), pixel(start) + 1);
     const leaf = tree.place[times.node[row]];
     if (right <= left || leaf < 0) continue;
-    const stack = [];
-    for (let node = leaf; node > 0; node = tree.parent[node]) stack.push(node);
     let continues = true;
-    stack.reverse().forEach((node, depth) => {
+    tree.stackOf(leaf).forEach((node, depth) => {
       const open = (rows[depth] ??= []).at(-1);
       continues &&= open?.right === left && tree.profile.frames.functions[open.frame] === tree.function[node];
-      if (continues) [open.right, open.time[1]] = [right, end];
-      else rows[depth].push({ left, right, frame: tree.frame[node], time: [start, end] });
+      const box = {
+        left,
+        right,
+        frame: tree.frame[node],
+        last: row,
+        extent: () => extent(times, tree, node, row, box.last),
+      };
+      if (continues) [open.right, open.last] = [right, row];
+      else rows[depth].push(box);
     });
     filled = right;
   }
   return rows;
+}
+
+/** When the call `node`, seen in the rows `first` to `last`, began and ended. That may be outside the range in view. */
+function extent(/** @type {Times} */ times, tree, node, first, last) {
+  const { thread, start, duration } = times;
+  const path = tree.stackOf(node).map((step) => tree.function[step]);
+  const known = new Map([[-1, false]]);
+  const isInside = (row) => {
+    const leaf = tree.place[times.node[row]];
+    if (!known.has(leaf)) {
+      const stack = tree.stackOf(leaf);
+      known.set(
+        leaf,
+        path.every((step, depth) => step === tree.function[stack[depth]]),
+      );
+    }
+    return known.get(leaf);
+  };
+  const runsOn = (row) =>
+    thread[row] === thread[row + 1] &&
+    start[row + 1] - start[row] - duration[row] < ROUNDING_SECONDS &&
+    isInside(row) &&
+    isInside(row + 1);
+  let [from, to, isOneCall] = [first, last, true];
+  for (let row = first; row < last && isOneCall; row++) isOneCall = runsOn(row);
+  while (runsOn(from - 1)) from--;
+  while (runsOn(to)) to++;
+  return { range: [start[from], start[to] + duration[to]], isOneCall };
 }

@@ -27,7 +27,9 @@ export const isZoomed = (/** @type {Analysis} */ analysis) =>
   Object.keys(zoomedOut(analysis)).some((state) => analysis.host.get(state));
 
 function segmented(/** @type {string} */ label, /** @type {Record<string, string>} */ names, onChoice) {
-  const buttons = Object.entries(names).map(([value, name]) => h("button", { value, onclick: () => onChoice(value) }, name));
+  const buttons = Object.entries(names).map(([value, name]) =>
+    h("button", { value, onclick: () => onChoice(value) }, name),
+  );
   return h("div", { class: "segmented", role: "group", "aria-label": label }, buttons);
 }
 
@@ -40,7 +42,9 @@ export class Toolbar {
   constructor(analysis) {
     const { host, profile } = (this.analysis = analysis);
     this.views = segmented("View", VIEW_NAMES, (view) => openView(this.analysis, view));
-    this.compare = segmented("Compare by", { share: "Share", absolute: "Absolute" }, (compare) => host.set({ compare }));
+    this.compare = segmented("Compare by", { share: "Share", absolute: "Absolute" }, (compare) =>
+      host.set({ compare }),
+    );
     const chooseMetric = () => host.set({ metric: this.metric.value });
     const metrics = profile.metrics.map(({ name }) => h("option", { value: name }, name));
     this.metric = h("select", { "aria-label": "Metric", onchange: chooseMetric }, metrics);
@@ -95,7 +99,8 @@ export class Toolbar {
     const weight = (row) => head.total[row] + (base?.total[row] ?? 0);
     const rows = foundRows(analysis).sort((a, b) => weight(b) - weight(a));
     const place = rows.indexOf(analysis.selected?.row);
-    if (rows.length) analysis.host.set(analysis.selecting(rows.at(place < 0 ? 0 : (place + step) % rows.length)), { replace: true });
+    if (rows.length)
+      analysis.host.set(analysis.selecting(rows.at(place < 0 ? 0 : (place + step) % rows.length)), { replace: true });
   }
 }
 
@@ -113,12 +118,22 @@ function matchedShare(/** @type {Analysis} */ analysis) {
 function chips(/** @type {Analysis} */ analysis) {
   const { host, range, tree, profile } = analysis;
   const chip = (label, text, changes) =>
-    h("button", { class: "flames-chip", title: "Remove this filter", onclick: () => host.set(changes) }, label, text && h("code", {}, text));
-  const readable = (pattern) => /^\^(?:\\.|[^\\^$.*+?()[\]{}|])*\$$/.test(pattern) ? pattern.slice(1, -1).replace(/\\(.)/g, "$1") : pattern;
-  const listed = Object.entries({ focus: "Focus", hide: "Hide", merge: "Merge", thread: "Thread" }).flatMap(([state, label]) => {
-    const values = host.getAll(state);
-    return values.map((value) => chip(label, readable(value), { [state]: values.filter((other) => other !== value) }));
-  });
+    h(
+      "button",
+      { class: "flames-chip", title: "Remove this filter", onclick: () => host.set(changes) },
+      label,
+      text && h("code", {}, text),
+    );
+  const readable = (pattern) =>
+    /^\^(?:\\.|[^\\^$.*+?()[\]{}|])*\$$/.test(pattern) ? pattern.slice(1, -1).replace(/\\(.)/g, "$1") : pattern;
+  const listed = Object.entries({ focus: "Focus", hide: "Hide", merge: "Merge", thread: "Thread" }).flatMap(
+    ([state, label]) => {
+      const values = host.getAll(state);
+      return values.map((value) =>
+        chip(label, readable(value), { [state]: values.filter((other) => other !== value) }),
+      );
+    },
+  );
   if (host.get("collapse")) listed.push(chip("Recursion collapsed", "", { collapse: "" }));
   if (range && analysis.view !== "timeline") listed.push(chip(rangeText(range), "", { range: "" }));
   const note = (tone, text) => h("span", { class: tone }, text);

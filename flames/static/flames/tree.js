@@ -45,6 +45,13 @@ export class CallTree {
     return values;
   }
 
+  /** The nodes that lead to `leaf`, outermost first, without the root. */
+  stackOf(/** @type {number} */ leaf) {
+    const stack = [];
+    for (let node = leaf; node > 0; node = this.parent[node]) stack.push(node);
+    return stack.reverse();
+  }
+
   /** Self and total per function. A recursive function counts once per stack. @returns {Side} */
   sumByFunction(/** @type {Side} */ side) {
     const rows = this.profile.functions.names.length;
@@ -62,10 +69,11 @@ export class CallTree {
   /** The nodes of the chosen functions that have none of them above. */
   outermost(/** @type {Uint8Array} */ chosen) {
     const nodes = [];
-    for (let node = 0; node < this.count; ) {
-      const isChosen = chosen[this.function[node]];
-      if (isChosen) nodes.push(node);
-      node += isChosen ? this.size[node] : 1;
+    const { count, size, function: functions } = this;
+    for (let node = 0; node < count; node++) {
+      if (!chosen[functions[node]]) continue;
+      nodes.push(node);
+      node += size[node] - 1;
     }
     return Int32Array.from(nodes);
   }

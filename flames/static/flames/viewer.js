@@ -10,7 +10,10 @@ import { Toolbar } from "./toolbar.js";
 export const stylesheets = ["flames/viewer.css"];
 
 /** With any of these in the URL, the pruned tree would give a wrong picture or wrong sums. */
-const NEEDS_WHOLE_TREE = "view metric zoom span search focus hide merge collapse thread threads range lines order".split(" ");
+const NEEDS_WHOLE_TREE =
+  "view metric zoom span search focus hide merge collapse thread threads range lines order".split(" ");
+
+const painted = () => new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
 
 /**
  * @param {HTMLElement} element
@@ -60,12 +63,14 @@ export async function mount(element, host, { onSelect, actions } = {}) {
   element.classList.add("flames-host");
   element.replaceChildren(root);
   bindShortcuts(toolbar, root);
-  host.onChange(render);
+  host.onChange(() => root.parentNode && render());
   render();
   if (analysis.profile.complete) return;
   // Not awaited, and after a paint: the first picture is what the page waits for.
   load(async () => {
-    await new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
+    await painted();
     analysis = new Analysis(await readProfile(await host.view("tree")), host);
+    // The first click or search needs the sums per function, so they are made ready beforehand.
+    painted().then(() => analysis.range || analysis.sums);
   });
 }

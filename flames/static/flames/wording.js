@@ -4,7 +4,7 @@ import { formatChange, formatValue } from "../hearth/units.js";
 /** @typedef {import("./analysis.js").Analysis} Analysis */
 
 export const plural = (/** @type {number} */ count, /** @type {string} */ noun) =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  `${formatValue(count, "count")} ${noun}${count === 1 ? "" : "s"}`;
 
 export const shareText = (/** @type {Analysis} */ analysis, /** @type {number} */ value, side = "head") =>
   formatValue(value / (analysis.whole[side] || 1), "share");
