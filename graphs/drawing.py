@@ -75,6 +75,7 @@ class Drawing(msgspec.Struct):
     clusters: list[Cluster] = []
     legend: list[Key] = []
     notes: list[str] = []  # what is hidden, folded or estimated
+    name: str = ""  # of the image map, for `usemap`; "graph" when empty
 
 
 def box_key(label: str, tone: Tone = "plain", *, shape: Shape = "box", dashed: bool = False) -> Key:

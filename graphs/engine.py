@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import IO, Any
 
 from hearth.errors import UnreadableInput
@@ -27,6 +28,7 @@ def parse(dot: str) -> Any:
     raise UnreadableInput(cause + ".", line=int(found[1]) if found else None)
 
 
+@lru_cache(maxsize=4)  # a kind may try a drawing for size before it settles on it
 def lay_out(dot: str) -> bytes | None:
     """Graphviz's JSON with positions, or None where dot gives up."""
     from pygraphviz import graphviz

@@ -1,0 +1,78 @@
+// The details of what is selected, and a file's annotated source.
+import { copyText, h, sentence } from "../hearth/dom.js";
+
+const KIND_LABELS = { profile: "profile", hlo: "HLO module", includes: "header set" };
+const LINKS_AT_FIRST = 12;
+
+export function linkButton({ label, state, detail }, go, role = null) {
+  return h("button", { class: role, title: detail || null, onclick: () => go(state) }, label);
+}
+
+export function panelView(panel, host, go, { closes, hasSource }) {
+  const { title, subtitle, facts = [], actions = [], places = [], sections = [], related = [] } = panel;
+  const historyUrl = panel.history && host.historyUrl(...panel.history);
+  const buttons = [
+    ...actions.map((link) => linkButton(link, go)),
+    hasSource && h("button", { onclick: () => go({ tab: "source" }) }, "Source"),
+    historyUrl && h("a", { class: "button", href: historyUrl }, "History"),
+    ...related.flatMap(([kind, select]) =>
+      host.relatedLinks(kind, select).map(({ name, url }) => h("a", { class: "button", href: url }, `In ${KIND_LABELS[kind]} ${name}`)),
+    ),
+  ].filter(Boolean);
+  const close = h("button", { class: "quiet", "aria-label": "Close the details", onclick: () => go({ select: "" }) }, "✕");
+  return [
+    h("header", {}, h("div", {}, h("h2", {}, title), subtitle && h("p", { class: "muted" }, sentence(subtitle))), closes && close),
+    buttons.length && h("div", { class: "actions" }, buttons),
+    facts.length && h("dl", {}, facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)])),
+    places.length && h("ul", { class: "graph-links" }, places.map((place) => placeView(place, host))),
+    ...sections.filter((section) => section.links || section.text || section.note).map((section) => sectionView(section, go)),
+  ].filter(Boolean);
+}
+
+function placeView({ file, line, label }, host) {
+  const name = h("code", {}, line ? `${file}:${line}` : file);
+  const url = host.codeUrl(file, line);
+  return h("li", {}, url ? h("a", { href: url, rel: "noreferrer" }, name) : name, h("span", { class: "muted" }, label));
+}
+
+function sectionView({ title, links = [], text, note }, go) {
+  const item = (link) =>
+    h("li", {}, link.state ? linkButton(link, go, "quiet") : h("span", {}, link.label), h("span", { class: "muted" }, link.detail));
+  const shown = links.length > LINKS_AT_FIRST + 3 ? LINKS_AT_FIRST : links.length;
+  const list = h("ul", { class: "graph-links" }, links.slice(0, shown).map(item));
+  const showRest = (event) => {
+    list.append(...links.slice(shown).map(item));
+    list.children[shown].querySelector("button")?.focus();
+    event.target.remove();
+  };
+  return h(
+    "section",
+    {},
+    h("h3", {}, sentence(title), text && h("button", { class: "quiet", onclick: () => copyText(text) }, "Copy")),
+    text && h("pre", {}, text),
+    shown > 0 && list,
+    shown < links.length && h("button", { class: "quiet", onclick: showRest }, `${links.length - shown} more`),
+    note && h("p", { class: "muted" }, sentence(note)),
+  );
+}
+
+/** Runs of plain lines are one element each, so that a header of 50,000 lines shows at once. */
+export function listingView({ text, annotations }, select) {
+  const lines = text.split(/\r\n|\r|\n/);
+  const rows = [];
+  let next = 1;
+  const run = (last, role, remark) => {
+    if (last < next) return;
+    const numbers = Array.from({ length: last - next + 1 }, (_, step) => next + step).join("\n");
+    const code = h("pre", {}, lines.slice(next - 1, last).join("\n"));
+    rows.push(h("div", { class: role }, h("pre", { class: "muted", "aria-hidden": "true" }, numbers), code, remark));
+    next = last + 1;
+  };
+  for (const note of annotations.toSorted((one, other) => one.line - other.line)) {
+    run(note.line - 1);
+    const remark = note.select ? h("button", { class: "quiet", onclick: () => select(note.select) }, note.text) : h("span", {}, note.text);
+    run(note.line, note.costly ? "annotated costly" : "annotated", remark);
+  }
+  run(lines.length);
+  return h("div", { class: "graph-listing" }, rows);
+}
