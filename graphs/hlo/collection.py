@@ -62,7 +62,7 @@ class Collection:
         return module
 
 
-def from_archive(archive: "Archive") -> Collection:
+def from_archive(source: Source, archive: "Archive") -> Collection:
     members = dumps.find_members(archive)
     if not members:
         raise UnreadableInput("The folder or archive holds no HLO module.")
@@ -70,7 +70,8 @@ def from_archive(archive: "Archive") -> Collection:
         Item(Stage(each.module, each.stage), each.path, archive.sizes[each.path], dumps.allocated_bytes(archive, each))
         for each in members
     ]
-    return Collection("xla-dump-tar", items, lambda place: archive.read(items[place].path))
+    # An archive can be read only while its source lives, so the reader holds the source.
+    return Collection("xla-dump-tar", items, lambda place: (source.archive or archive).read(items[place].path))
 
 
 def from_xspace(source: Source, warnings: list[str]) -> Collection:

@@ -52,12 +52,13 @@ class HloKind:
     }
 
     def recognise(self, source: Source) -> Match:
+        from flames.readers.signatures import is_xspace
         from graphs.hlo.dumps import holds_modules
-        from graphs.hlo.readers.signatures import is_xplane, module_format
+        from graphs.hlo.readers.signatures import module_format
 
         if source.archive:
             return Match.SURE if holds_modules(source.archive) else Match.NO
-        if is_xplane(source):
+        if is_xspace(source):
             return Match.ALSO if b"Hlo Proto" in source.read_bytes() else Match.MAYBE
         return Match.SURE if module_format(source) else Match.NO
 

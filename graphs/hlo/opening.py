@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from flames.readers.signatures import is_xspace
 from graphs.hlo.collection import from_archive, from_xspace
 from graphs.hlo.documents import HloDocument
 from graphs.hlo.dumps import find_profiles
-from graphs.hlo.readers.signatures import is_xplane
 from graphs.hlo.reading import read_module
 from graphs.hlo.timings import add_time, read_programs
 from hearth.inputs import Source
@@ -15,10 +15,10 @@ from hearth.options import Options
 def open_document(source: Source, options: Options, companions: Sequence[Source]) -> HloDocument:
     warnings: list[str] = []
     if archive := source.archive:
-        collection = from_archive(archive)
+        collection = from_archive(source, archive)
         warnings += archive.warnings
         collection.programs = read_programs([*companions, *map(archive.source, find_profiles(archive))], warnings)
-    elif is_xplane(source):
+    elif is_xspace(source):
         collection = from_xspace(source, warnings)
     else:
         module = read_module(source)

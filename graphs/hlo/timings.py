@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 import numpy as np
 
+from flames.readers.signatures import is_trace, is_xspace
 from flames.readers.spans import Track, nest
 from graphs.hlo.model import Metric, Module
 from hearth.errors import UnreadableInput
@@ -56,8 +57,8 @@ def programs_in(tracks: Iterable[Track]) -> list[Program]:
 
 def read_programs(sources: Sequence[Source], warnings: list[str]) -> list[Program]:
     """Files that are no XLA profile give nothing: a run's other traces are offered too."""
-    from flames.readers.trace_events import is_trace, read_trace
-    from flames.readers.xspace import is_xspace, read_xspace
+    from flames.readers.trace_events import read_trace
+    from flames.readers.xspace import read_xspace
 
     programs = []
     for source in sources:

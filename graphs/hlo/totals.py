@@ -94,6 +94,8 @@ def by_scope(module: Module, metric: str) -> dict[Scope, tuple[float, float]]:
 
 
 def summarise(module: Module) -> Summary:
-    rows = by_scope(module, "flops")
+    """A part of a module has no totals that compare with a whole one's, so it gives only its instructions."""
+    rows = by_scope(module, "" if module.partial else "flops")
+    figures = [total for name, total in totals(module).items() if name == "instructions" or not module.partial]
     own, within = np.array(list(rows.values()), dtype=np.float64).T
-    return Summary(list(totals(module).values()), list(map(scope_name, rows)), [""] * len(rows), own, within)
+    return Summary(figures, list(map(scope_name, rows)), [""] * len(rows), own, within)

@@ -1,5 +1,7 @@
 """The bytes that one run of an instruction reads and writes."""
 
+from functools import cache
+
 from graphs.hlo.model import Module
 from graphs.hlo.opcodes import BOOKKEEPING, CONTROL_FLOW
 from graphs.hlo.shapes import Shape
@@ -10,15 +12,14 @@ READS_A_PART = frozenset({"slice", "dynamic-slice", "gather"})
 def traffic(module: Module, shapes: list[Shape]) -> list[float]:
     sizes = [shape.bytes for shape in shapes]
     moved = [0.0] * len(sizes)
-    fused: dict[int, int] = {}
+    fused = cache(lambda place: _fusion_traffic(module, place, sizes))
     for index, (instruction, opcode) in enumerate(zip(module.instructions, module.plain_opcodes, strict=True)):
         if opcode in BOOKKEEPING or opcode in CONTROL_FLOW:
             continue
         read = [sizes[operand] for operand in instruction.operands]
         written = result_bytes(instruction.opcode, shapes[index])
         if opcode == "fusion" and instruction.callees:
-            inside = instruction.callees[0]
-            moved[index] = fused[inside] = fused.get(inside) or _fusion_traffic(module, inside, sizes)
+            moved[index] = fused(instruction.callees[0])
         elif opcode in READS_A_PART:
             moved[index] = 2 * written + sum(read[1:])
         elif opcode == "dynamic-update-slice":

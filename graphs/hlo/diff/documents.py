@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from graphs.hlo.diff.changes import Changes, Finding
 from graphs.hlo.diff.comparing import compare
 from graphs.hlo.diff.findings import find_causes, weight
-from graphs.hlo.diff.tables import compared_totals, diff_tables, headline
+from graphs.hlo.diff.tables import compared_totals, counts, diff_tables, headline
 from graphs.hlo.model import Module
 from graphs.hlo.opcodes import COLLECTIVES
 from graphs.hlo.reading import without_collection
@@ -15,7 +15,7 @@ from hearth.errors import BadRequest
 from hearth.kinds import Culprit
 from hearth.options import Options
 from hearth.reports import Report
-from hearth.units import format_change, plural
+from hearth.units import format_change
 
 if TYPE_CHECKING:
     from graphs.hlo.documents import HloDocument
@@ -83,8 +83,7 @@ class HloDifference:
 
     def report(self, options: Options) -> Report:
         changes = self.changes
-        counts = f"{plural(len(changes.added), 'instruction')} added, {len(changes.removed):,} removed"
-        notes = [f"{counts}, {len(changes.changed):,} changed."] if changes.findings else []
+        notes = [f"{counts(changes)}."] if changes.findings and counts(changes) not in changes.headline else []
         return Report(changes.headline, notes, changes.warnings, diff_tables(changes, TABLE_ROWS))
 
     def view(self, name: str, options: Options) -> bytes:

@@ -1,5 +1,6 @@
 """The headline and the tables of a difference."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from heapq import nlargest
@@ -7,6 +8,7 @@ from itertools import islice
 
 from graphs.hlo.diff.changes import UNMATCHED, Changes, Finding, TotalChange
 from graphs.hlo.diff.wording import field_values
+from graphs.hlo.scopes import Scope, split_op_name
 from graphs.hlo.shapes import without_layout
 from graphs.hlo.tables import ESTIMATES, shortened, top_note
 from graphs.hlo.totals import profiled_runs, totals
@@ -23,6 +25,9 @@ HEADLINE_TOTALS = {
 }
 SMALLEST_SHARE = 0.001  # a change below it is told as an amount
 RESIZED_ROWS = 3
+MANY_FINDINGS = 3
+MOST = 0.7
+TRANSFORMS = re.compile(r"^(?:\w++\()++|\)")  # transpose(jvp(layer)) is layer
 
 
 def compared_totals(changes: Changes) -> dict[str, TotalChange]:
@@ -47,8 +52,28 @@ def headline(changes: Changes) -> str:
         return "No change: the modules differ at most in names, order and metadata" + (f"; {moved}." if moved else ".")
     first, *others = changes.findings
     lead = located(first) + (f", with {plural(len(others), 'smaller finding')}" if others else "")
+    if len(others) >= MANY_FINDINGS and not first.resized:
+        lead = f"{counts(changes)}{_main_part(changes)}; the largest: {located(first)}"
     cost = moved or ("FLOPs and bytes are unchanged" if "flops_executed" in figures else "")
     return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in (lead, cost) if sentence)
+
+
+def counts(changes: Changes) -> str:
+    groups = {"added": changes.added, "removed": changes.removed, "changed": changes.changed}
+    (word, count), *others = ((word, len(group)) for word, group in groups.items() if len(group))
+    return ", ".join([f"{plural(count, 'instruction')} {word}", *(f"{count:,} {word}" for word, count in others)])
+
+
+def _main_part(changes: Changes) -> str:
+    """The innermost part of the model that holds most changes, taking its forward and backward passes as one."""
+    sizes: Counter[Scope] = Counter()
+    for finding in changes.findings:
+        parts = tuple(filter(None, (TRANSFORMS.sub("", part) for part in split_op_name(finding.scope + "/")[1:-1])))
+        for depth in range(1, len(parts) + 1):
+            sizes[parts[:depth]] += finding.size
+    whole = sum(finding.size for finding in changes.findings)
+    main = max((parts for parts, size in sizes.items() if size >= MOST * whole), key=len, default=())
+    return f", mostly in {quoted('/'.join(main))}" if main else ""
 
 
 def _move(label: str, unit: str, before: float, after: float) -> str:

@@ -1,8 +1,9 @@
 """Changes, in words."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from graphs.hlo.attributes import parse_config
 from graphs.hlo.diff.changes import Change, Changes, Finding
 from graphs.hlo.model import Module
 from graphs.hlo.opcodes import BOOKKEEPING
@@ -25,7 +26,22 @@ def field_values(changes: Changes, change: Change, field: str) -> tuple[str, str
         gone = [changes.base.ids[operand] for operand in old if changes.head_of[operand] not in kept]
         come = [changes.head.ids[operand] for operand in new if operand not in kept]
         before, after = (", ".join(gone), ", ".join(come)) if gone or come else (before, after)
+    elif field == "backend_config":
+        settings = [dict(_settings(parse_config(text))) for text in (before, after)]
+        differing = [key for key in settings[0] | settings[1] if settings[0].get(key) != settings[1].get(key)]
+        before, after = (", ".join(f"{key[-1]}={each[key]}" for key in differing if key in each) for each in settings)
     return shortened(before or "none"), shortened(after or "none")
+
+
+def _settings(config: object) -> Iterator[tuple[tuple[str, ...], object]]:
+    """Each value with the keys that lead to it."""
+    pending: list[tuple[tuple[str, ...], object]] = [(("value",), config)]
+    while pending:
+        path, value = pending.pop()
+        if isinstance(value, dict):
+            pending += [((*path, key), inner) for key, inner in reversed(value.items())]
+        elif value != "":
+            yield path, value
 
 
 def _value(module: Module, index: int, field: str) -> str:
@@ -90,6 +106,10 @@ def _edit(changes: Changes, change: Change) -> str:
     before, after = field_values(changes, change, field)
     if field == "opcode":
         return f"{quoted(before)} became {quoted(after)}"
+    old_trips, new_trips = changes.base.trips.get(change.base), changes.head.trips.get(change.head)
+    if old_trips and new_trips and old_trips != new_trips:
+        return f"a loop's trip count went from {old_trips:,} to {new_trips:,}"
+    subject = "a constant" if field == "literal" else f"the {field} of {opcode}"
     if before == after:  # they differ past where they were shortened
-        return f"the {field} of {opcode} changed"
-    return f"the {field} of {opcode} went from {quoted(before)} to {quoted(after)}"
+        return f"{subject} changed"
+    return f"{subject} went from {quoted(before)} to {quoted(after)}"

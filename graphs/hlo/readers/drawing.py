@@ -8,6 +8,7 @@ from graphs.hlo.model import NO_FRAME, Frame, Instruction, Module
 from graphs.hlo.opcodes import KNOWN
 from graphs.hlo.readers.frames import FrameTable
 from graphs.hlo.readers.ordering import Draft, assemble
+from graphs.hlo.shapes import parse_shape
 from hearth.errors import UnreadableInput
 
 PARTIAL = (
@@ -108,6 +109,7 @@ class _Reader:
     def _describe(self, instruction: Instruction, lines: list[str], tooltip: str) -> None:
         for line in lines:
             if SHAPE.match(line) and not instruction.shape:
+                parse_shape(line)  # so that a bad one is refused now, and not by some later view
                 instruction.shape = line
             elif attribute := ATTRIBUTE.fullmatch(line[:2000]):
                 instruction.attributes[attribute[1]] = attribute[2]

@@ -58,7 +58,8 @@ def literal_text(literal: Any) -> str:
         packed = np.dtype(PACKED_TYPES[element_type])
         values = np.frombuffer(stored, packed, len(stored) // packed.itemsize)
         stored = ((values.astype("<u4") << 16).view("<f4") if element_type == "bf16" else values).tolist()
-    words = [_number_text(value, element_type) for value in stored]
+    as_digits = element_type == "pred" and dimensions  # only a scalar is printed as true or false
+    words = [_number_text(int(value) if as_digits else value, element_type) for value in stored]
     if element_type.startswith("c"):
         words = [f"({real}, {imaginary})" for real, imaginary in zip(words[::2], words[1::2], strict=False)]
     if len(words) != prod(dimensions):

@@ -46,11 +46,3 @@ def module_format(source: Source) -> str:
     if text.startswith("#loc") and " = loc(" in text[:100]:  # the locations of thousands of arguments come first
         return "stablehlo-text"
     return "hlo-text" if "parameter(" in text and COMPUTATION_START.search(text) else ""
-
-
-def is_xplane(source: Source) -> bool:
-    if not source.head.startswith(b"\n"):
-        return False
-    from flames.readers.xspace import is_xspace
-
-    return is_xspace(source)

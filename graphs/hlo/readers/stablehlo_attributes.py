@@ -27,7 +27,7 @@ def attributes_of(opcode: str, text: str) -> dict[str, str]:
     """`opcode` is HLO's name for the operation, and `text` is what is left once operands and types are gone."""
     attributes = {RENAMED.get(key, key): value for key, value in _settings(text).items()}
     if opcode == "compare" and (direction := DIRECTION.search(text)):
-        attributes["direction"] = direction[0]
+        attributes = {"direction": direction[0]} | ({"type": "TOTALORDER"} if "TOTALORDER" in text else {})
     elif opcode == "dot":
         axes = re.search(r"(?:contracting_dims|lhs_contracting_dimensions)\s*+=\s*+\[([^\]]*+)", text)
         attributes |= {"lhs_contracting_dims": "{" + axes[1].replace(" ", "") + "}"} if axes else {}
@@ -75,7 +75,7 @@ def _pieces(text: str) -> list[str]:
 def _window_fields(attributes: dict[str, str]) -> Iterator[str]:
     for key, names in WINDOW_NAMES.items():
         text = next((attributes.pop(name) for name in names if name in attributes), "")
-        values = numbers(re.sub(r"i\d++:| : tensor.*", "", text).replace("true", "1").replace("false", "0"))
+        values = numbers(re.sub(r" : tensor.*", "", text).replace("true", "1").replace("false", "0"))
         if key == "size" or set(values) - {0 if key in ("pad", "rhs_reversal") else 1}:
             if key == "pad" and len(values) == 1:  # dense<1> stands for every side
                 values *= 2 * (numbers(text.partition("tensor")[2]) or [1])[0] % 64

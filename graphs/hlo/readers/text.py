@@ -13,7 +13,7 @@ from hearth import limits
 from hearth.errors import UnreadableInput
 from hearth.reports import quoted
 
-ARRAY = r"[a-z]\w*+\[[^\[\]]*+\](?:\{[\d, ]*+(?::[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+)?\})?"
+ARRAY = r"[a-z]\w*+\[[\d,\s?<=]*+\](?:\{[\d, ]*+(?::[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+)?\})?"
 USUAL_DEPTH = 5
 CALLEE_ROLES = frozenset(
     {"calls", "to_apply", "condition", "body", "select", "scatter", "true_computation", "false_computation"}
@@ -216,12 +216,12 @@ class _Parser:
     def _expect(self, rule: str, what: str) -> re.Match[str]:
         found: re.Match[str] | None = getattr(self.grammar, rule).match(self.text, self.position)
         if not found:
-            line = self.text[self._next_word() :].partition("\n")[0]
+            line, _, below = self.text[self._next_word() :].partition("\n")
             steps = (1 if sign in "({" else -1 for sign in re.findall(r"[(){}]", re.sub(STRING, "", line[:100_000])))
             limits.HLO_NESTING.check(max(accumulate(steps), default=0))
             self.grammar = _grammar(min(limits.HLO_NESTING.value, limits.HLO_NESTING.default))
             found = getattr(self.grammar, rule).match(self.text, self.position)
-            if not found and not self.text[self._next_word() + len(line) :].strip():
+            if not found and "\n}" not in below and not (line + below).rstrip().endswith("}"):
                 raise self._error(f"The text ends in the middle of the module, at {what}. Is the file cut off?")
             if not found:
                 raise self._error(f"Expected {what}, but found {line[:80]!r}.")
