@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "hearth.runs",
     "hearth.history",
     "hearth.sharing",
+    "hearth.operations",
     "allauth",
     "allauth.account",
     "allauth.socialaccount",
@@ -52,6 +53,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "hearth.web.middleware.log_requests",
+    "hearth.operations.tallies.count_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",

@@ -11,6 +11,7 @@ urlpatterns = [
     path("", include("hearth.accounts.urls")),
     path("", include("hearth.runs.urls")),
     path("", include("hearth.sharing.urls")),
+    path("", include("hearth.operations.urls")),
     path("", include("hearth.history.urls")),
 ]
 handler400 = "hearth.web.problems.bad_request"

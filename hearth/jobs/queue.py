@@ -105,6 +105,10 @@ def due_jobs() -> QuerySet[Job]:
     return Job.objects.filter(state=State.QUEUED, due_at__lte=timezone.now())
 
 
+def waiting_since() -> datetime | None:
+    return due_jobs().order_by("due_at").values_list("due_at", flat=True).first()
+
+
 def claim(*, urgent_only: bool, busy_projects: Collection[int], served_projects: Collection[int] = ()) -> Job | None:
     """The next job. A busy project gets only those that someone waits for, and one that is served goes last."""
     urgent = Q(priority=Priority.SOMEONE_WAITS)
@@ -161,11 +165,14 @@ def recover_abandoned() -> None:
 
 
 @transaction.atomic
-def retry(job: Job) -> None:
+def retry(job: Job) -> bool:
+    """False if the job has not failed, as after a second click."""
     failed = Job.objects.filter(pk=job.pk, state=State.FAILED)
-    if failed.update(state=State.QUEUED, failures=0, error="", due_at=timezone.now(), ended_at=None):
-        task_of(job).retried()
-        transaction.on_commit(wake_worker)
+    if not failed.update(state=State.QUEUED, failures=0, error="", due_at=timezone.now(), ended_at=None):
+        return False
+    task_of(job).retried()
+    transaction.on_commit(wake_worker)
+    return True
 
 
 def _held(job: Job) -> QuerySet[Job]:

@@ -109,6 +109,16 @@ def read(blob: Blob) -> bytes:
     return b"".join(map(zstd.decompress, frames_of(blob)))
 
 
+def is_intact(blob: Blob) -> bool:
+    digest = hashlib.sha256()
+    try:
+        for frame in frames_of(blob):
+            digest.update(zstd.decompress(frame))
+    except (Chunk.DoesNotExist, zstd.ZstdError):
+        return False
+    return digest.hexdigest() == blob.sha256
+
+
 def save_compressed(blob: Blob, path: Path) -> Path:
     """The frames in a row are a zstd file, which a `Source` opens like any other."""
     with path.open("wb") as file:

@@ -83,7 +83,7 @@ def migration_lock() -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
         return
-    # Outside the pool, which would hide why a database cannot be reached behind a timeout.
+    # On a connection of its own, as the migrations commit on Django's.
     with connection.wrap_database_errors, connection.Database.connect(**connection.get_connection_params()) as lock:
         lock.execute("SELECT pg_advisory_xact_lock(hashtext('hearth migrations'))")
         yield

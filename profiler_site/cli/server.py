@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from hearth.errors import HearthError
-from profiler_site import supervisor
+from profiler_site import environment, supervisor
 from profiler_site.cli.site import data_option, open_database, start_django
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -61,9 +61,10 @@ def web(host: str, port: int, processes: int, descriptor: int | None, supervised
         listener = _listen(host, port)
         open_database()
         _announce(host, listener)
-        _disconnect()
         descriptor = listener.detach()
     _join_supervisor(supervised)
+    _share_signing_key()
+    _disconnect()
     from django.urls import get_resolver
     from gunicorn.app.base import BaseApplication
 
@@ -149,6 +150,17 @@ def _announce(host: str, listener: socket.socket) -> None:
         link = url + issue_link(Purpose.SETUP).get_absolute_url()
         click.echo(f"Open this one-time link to make the admin's account:\n\n    {link}\n")
     click.echo(f"Hearth is at {url}")
+
+
+def _share_signing_key() -> None:
+    """Web servers with no disk in common would each make their own, and sign out each other's users."""
+    from django.conf import settings
+    from django.db import connection
+
+    from hearth.operations.models import SigningKey
+
+    if connection.vendor == "postgresql" and not environment.text("HEARTH_SECRET_KEY"):
+        settings.SECRET_KEY = SigningKey.objects.get_or_create(pk=1, defaults={"key": settings.SECRET_KEY})[0].key
 
 
 def _disconnect() -> None:

@@ -1,6 +1,8 @@
 """Starting Django, for the commands that run on the server."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -34,11 +36,21 @@ def start_django() -> None:
 def open_database() -> None:
     """Starts Django on a database that is migrated."""
     start_django()
-    from django.db import OperationalError
-
     from hearth.web.database import migrate
 
-    try:
+    with database_errors():
         migrate()
-    except OperationalError as error:
-        raise HearthError(f"Cannot open the database: {str(error).splitlines()[0]}") from error
+
+
+@contextmanager
+def database_errors() -> Iterator[None]:
+    from django.db import DatabaseError, connection
+
+    try:
+        if connection.vendor == "postgresql":
+            # Outside the pool, which would hide why a database cannot be reached behind a timeout.
+            with connection.wrap_database_errors:
+                connection.Database.connect(**connection.get_connection_params()).close()
+        yield
+    except DatabaseError as error:
+        raise HearthError(f"Cannot use the database: {str(error).splitlines()[0]}") from error

@@ -1,0 +1,1 @@
+"""Running the server for years: backups, retention, metrics and the page of jobs."""
