@@ -83,14 +83,11 @@ class LogJoiner:
         if chosen:
             builder.format = "sources+build"
             builder.coverage = "all" if all(log.shows_skipped for log in chosen.values()) else "project"
+            units = f"{len(chosen):,} of {plural(len(builder.units), 'unit')}"
+            partial = ", nor all their includes, so savings count the project's files alone"
             builder.notes.append(
-                f"Libraries' headers are from the build output of {len(chosen):,} of {plural(len(builder.units), 'unit')}. "
-                "It gives no sizes for them"
-                + (
-                    "."
-                    if builder.coverage == "all"
-                    else ", nor all their includes, so savings count the project's files alone."
-                )
+                f"Libraries' headers are from the build output of {units}. "
+                f"It gives no sizes for them{partial if builder.coverage == 'project' else ''}."
             )
         if self.unreached:
             builder.warnings.append(

@@ -118,7 +118,7 @@ def _without_outputs(words: list[str]) -> list[str]:
 
 
 def _follow(output: str, command: Command, search: Search, result: Preprocessed) -> None:
-    """Line markers say which file was entered. A skipped include leaves none, so it is looked up as the compiler did."""
+    """Line markers say which file was entered. A skipped include leaves none, so it is looked up again."""
     root = Found(result.root, command.path.rpartition("/")[0], None)
     stack: list[Found | None] = [root]
     entered = {root.path}

@@ -1,6 +1,5 @@
 """What differs between two header sets, and which include lines made it so."""
 
-import posixpath
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,11 +8,9 @@ import numpy as np
 
 from graphs.includes.analysis import Analysis
 from graphs.includes.graph import SOMEHOW, Indexes, Origin
+from graphs.includes.moves import find_moves
 from graphs.includes.texts import TextReader
 
-LEAST_LIKENESS = 0.6
-LEAST_LIKENESS_OF_NAMESAKES = 0.3
-MOST_PAIRS_COMPARED = 40_000
 Edge = tuple[str, str]
 
 
@@ -54,7 +51,7 @@ class Side:
 
 class Changes:
     def __init__(self, base: Analysis, head: Analysis, base_text: TextReader, head_text: TextReader) -> None:
-        self.moved = _moves(base, head, base_text, head_text)
+        self.moved = find_moves(base, head, base_text, head_text)
         shared_numbers: dict[str, int] = {}
         self.base, self.head = Side(base, self.moved, shared_numbers), Side(head, {}, shared_numbers)
         self.added = sorted(self.head.numbers.keys() - self.base.numbers.keys())
@@ -133,17 +130,12 @@ def _causes(old: Side, new: Side, unit_pairs: list[tuple[int, int]]) -> list[Cau
         if not len(fresh):
             continue
         sites, old_sites = graph.sites_in(unit), old.graph.sites_in(old_unit)
-        if sites is None:
-            starts = (
-                sites_new_to_all
-                if old_sites is None
-                else np.flatnonzero(~np.isin(new.site_keys, old.site_keys[old_sites]))
-            )
-            starts = starts[np.isin(graph.includer[starts], reach)]
-        else:
-            starts = sites[
-                ~np.isin(new.site_keys[sites], old.site_keys if old_sites is None else old.site_keys[old_sites])
-            ]
+        starts = sites_new_to_all
+        if sites is not None or old_sites is not None:
+            starts = np.arange(len(graph.included)) if sites is None else sites.astype(np.intp)
+            old_keys = old.site_keys if old_sites is None else old.site_keys[old_sites]
+            starts = starts[~np.isin(new.site_keys[starts], old_keys)]
+        starts = starts[np.isin(graph.includer[starts], reach)]
         starts = starts[was_read[new.shared[graph.includer[starts]]] & (graph.line[starts] != SOMEHOW)]
         own_first = sorted(starts.tolist(), key=lambda site: not analysis.is_own[graph.includer[site]])
         for site, files in _share_out(new, first_site, sites, own_first, set(fresh.tolist())).items():
@@ -185,43 +177,3 @@ def _share_out(
     if fresh and (start := next((start for start in shares if origins[included[start]] == Origin.LIBRARY), -1)) >= 0:
         shares[start] += sorted(fresh)
     return shares
-
-
-def _moves(base: Analysis, head: Analysis, base_text: TextReader, head_text: TextReader) -> dict[str, str]:
-    """The new path of each file that moved: one with the same text, the same name, or most of its lines."""
-
-    def only_in(side: Analysis, other: Analysis, read: TextReader) -> dict[str, frozenset[str] | None]:
-        named = (
-            path
-            for path, origin in zip(side.graph.paths, side.graph.origins.tolist(), strict=True)
-            if origin <= Origin.LIBRARY
-        )
-        texts = {path: read(path) for path in named if path not in other.numbers}
-        return {
-            path: None if text is None else frozenset(map(str.strip, text.splitlines())) - {""}
-            for path, text in texts.items()
-        }
-
-    gone, come = only_in(base, head, base_text), only_in(head, base, head_text)
-    alike: dict[object, list[str]] = defaultdict(list)
-    for path, lines in come.items():
-        for key in (posixpath.basename(path), lines) if lines else (posixpath.basename(path),):
-            alike[key].append(path)
-    compares_all = len(gone) * len(come) <= MOST_PAIRS_COMPARED
-    scored = []
-    for old, old_lines in gone.items():
-        namesakes = alike.get(posixpath.basename(old), [])
-        for new in come if compares_all else (*namesakes[:100], *alike.get(old_lines, [])[:100]):
-            is_namesake, new_lines = posixpath.basename(old) == posixpath.basename(new), come[new]
-            if old_lines and new_lines:
-                likeness = len(old_lines & new_lines) / max(len(old_lines), len(new_lines))
-            else:
-                likeness = float(is_namesake and base.is_own[base.numbers[old]] == head.is_own[head.numbers[new]])
-            if likeness >= (LEAST_LIKENESS_OF_NAMESAKES if is_namesake else LEAST_LIKENESS):
-                scored.append((likeness + is_namesake, len(posixpath.commonprefix([old[::-1], new[::-1]])), old, new))
-    moved: dict[str, str] = {}
-    for _, _, old, new in sorted(scored, reverse=True):
-        if old not in moved and new in come:
-            moved[old] = new
-            del come[new]
-    return dict(sorted(moved.items()))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from graphs.includes.scan.upload import joined
+from graphs.includes.sniffing import HEADERS, SOURCES
 from hearth.errors import UnreadableInput
 from hearth.inputs import Source
 from hearth.jsons import read_json
@@ -62,8 +63,9 @@ class Flags:
 
 
 def read_commands(source: Source, warnings: list[str]) -> list[Command]:
+    """Those for C and C++. Some tools also list assembly, resources and linking."""
     commands: list[Command] = read_json(source.read_utf8(), list[Command], "compile_commands.json", warnings)
-    return commands
+    return [command for command in commands if command.file.endswith(SOURCES + HEADERS)]
 
 
 def parse_flags(words: list[str]) -> Flags:
@@ -71,7 +73,9 @@ def parse_flags(words: list[str]) -> Flags:
     lists = {
         **dict.fromkeys(("-isystem", "-external:I", "-imsvc"), flags.system_folders),
         **dict.fromkeys(("-include", "-imacros", "-FI"), flags.forced),
-        **{"-iquote": flags.quote_folders, "-I": flags.folders, "-idirafter": flags.late_folders},
+        "-iquote": flags.quote_folders,
+        "-I": flags.folders,
+        "-idirafter": flags.late_folders,
     }
     pending = _plain_words(words)
     for word in pending:

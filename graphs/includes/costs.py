@@ -42,7 +42,7 @@ def compute_costs(graph: IncludeGraph) -> Costs:
     held, saved = (np.zeros(files), np.zeros(files)), (np.zeros(sites), np.zeros(sites), np.zeros(sites, np.int32))
     scratch = [np.full(files, -1, np.int32) for _ in range(6)]
     sums, holds_in = (np.zeros(files), np.zeros(files)), np.full(sites, -1, np.int32)
-    steps = 3 * (len(graph.unit_sites) if len(graph.unit_starts) else units * sites // 2)
+    steps = len(graph.unit_sites) if len(graph.unit_starts) else units * sites // 8
     room = min(files * units, ROWS_PER_CALL + files)
     counts = np.zeros(units, np.int64)
     reach_file, reach_parent, done = [], [], 0
@@ -55,10 +55,11 @@ def compute_costs(graph: IncludeGraph) -> Costs:
         reach_file.append(rows[0][:used])
         reach_parent.append(rows[1][:used])
     reached = np.concatenate(reach_file)
-    if not graph.has_savings:
-        saved = np.zeros(sites), np.zeros(sites), np.zeros(sites, np.int32)
+    for column in () if graph.has_savings else saved:
+        column.fill(0)
     per_file = np.bincount(reached, minlength=files).astype(np.int32)
-    return Costs(np.append(0, counts.cumsum()), reached, np.concatenate(reach_parent), per_file, *held, *saved)
+    starts, parents = np.append(0, counts.cumsum()), np.concatenate(reach_parent)
+    return Costs(starts, reached, parents, per_file, held[0], held[1], saved[0], saved[1], saved[2])
 
 
 @helper

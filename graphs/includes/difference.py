@@ -1,5 +1,6 @@
 """The difference of two header sets in words, tables and JSON. It leads with the line that caused it."""
 
+from functools import cached_property
 from typing import Any
 
 from graphs.includes.changes import Cause, Changes, Edge, Side
@@ -53,7 +54,7 @@ class HeaderSetDifference:
         }
 
     def culprits(self) -> list[Culprit]:
-        return [culprit for _, culprit in self._weighed_culprits()]
+        return [culprit for _, culprit in self._weighed_culprits]
 
     def report(self, options: Options) -> Report:
         return Report(self.headline(), self.notes(), self.warnings(), self.tables(REPORT_ROWS))
@@ -72,7 +73,7 @@ class HeaderSetDifference:
 
     def headline(self) -> str:
         changes = self.changes
-        weight, worst = next(iter(self._weighed_culprits()), (0.0, None))
+        weight, worst = next(iter(self._weighed_culprits), (0.0, None))
         if changes.losses and changes.losses[0].estimated_bytes > weight and not changes.new_cycles:
             return sentence(changes.base, changes.losses[0], is_gain=False)
         is_structural = changes.gains or changes.new_cycles or changes.new_units
@@ -84,14 +85,12 @@ class HeaderSetDifference:
         parts = [text for names, text in counted if names]
         if worst and ((is_structural and changes.has_edges) or not (parts or changes.added_edges)):
             return worst.detail
-        if not parts and changes.added_edges:
-            graph, site = changes.head.graph, changes.head.edges[changes.added_edges[0]]
-            return (
-                f"{quoted(graph.place(site))} now includes {quoted(graph.target(site))}, which its units already read."
-            )
-        if not parts and changes.removed_edges:
-            graph, site = changes.base.graph, changes.base.edges[changes.removed_edges[0]]
-            return f"{quoted(graph.place(site))} no longer includes {quoted(graph.target(site))}, which its units still read."
+        for side, edges, verb, rest in (
+            (changes.head, changes.added_edges, "now", "already"),
+            (changes.base, changes.removed_edges, "no longer", "still"),
+        ):
+            if edges and not parts:
+                return f"{_line_does(side, side.edges[edges[0]], verb)}, which its units {rest} read."
         return "; ".join(parts) + "." if parts else "No file or include was added or removed."
 
     def notes(self) -> list[str]:
@@ -145,6 +144,7 @@ class HeaderSetDifference:
             if rows
         ]
 
+    @cached_property
     def _weighed_culprits(self) -> list[tuple[float, Culprit]]:
         changes, head = self.changes, self.changes.head
         graph, analysis, units = head.graph, head.analysis, len(head.graph.roots)
@@ -161,8 +161,7 @@ class HeaderSetDifference:
             for cause in changes.gains[:MOST_CULPRITS]
         ]
         for group, site in changes.new_cycles[:MOST_CULPRITS]:
-            closes = f"which closes a cycle of {plural(len(group), 'file')}"
-            detail = f"{quoted(graph.place(site))} now includes {quoted(graph.target(site))}, {closes}."
+            detail = f"{_line_does(head, site, 'now')}, which closes a cycle of {plural(len(group), 'file')}."
             weighed.append((WEIGHT_OF_A_CYCLE * analysis.estimated_bytes, at_site(site, detail)))
         for name, growth in [item for item in changes.resized.items() if item[1] > 0][:MOST_CULPRITS]:
             reading = changes.units_reading(name)
@@ -193,7 +192,7 @@ class HeaderSetDifference:
 
 def sentence(side: Side, cause: Cause, *, is_gain: bool) -> str:
     graph = side.graph
-    start = f"{quoted(graph.place(cause.site))} {'now includes' if is_gain else 'no longer includes'} {quoted(graph.target(cause.site))}"
+    start = _line_does(side, cause.site, "now" if is_gain else "no longer")
     units = in_units(len(cause.units), len(graph.roots))
     unknown = sorted(graph.paths[file] for file in cause.files if graph.origins[file] >= Origin.SYSTEM)
     if graph.origins[graph.included[cause.site]] >= Origin.SYSTEM:
@@ -203,6 +202,10 @@ def sentence(side: Side, cause: Cause, *, is_gain: bool) -> str:
     is_sized = all(graph.sizes[file] >= 0 or graph.origins[file] >= Origin.SYSTEM for file in cause.files)
     size = f", {format_value(cause.known_bytes, 'bytes')} in all" if is_sized and cause.known_bytes else ""
     return f"{start}: {headers}{units}{size}." + (f" The cost of {listed(unknown)} is unknown." if unknown else "")
+
+
+def _line_does(side: Side, site: int, adverb: str) -> str:
+    return f"{quoted(side.graph.place(site))} {adverb} includes {quoted(side.graph.target(site))}"
 
 
 def _cause_data(side: Side, cause: Cause) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from graphs.includes.graph import SOMEHOW, GraphBuilder, Origin
@@ -45,7 +46,7 @@ def name_in(link: str) -> str:
     return ESCAPE.sub(lambda found: SIGNS.get(found[1], found[1].upper()), page)
 
 
-def read_doxygen(drawings: list[tuple[str, Source]]) -> GraphBuilder:
+def read_doxygen(drawings: Sequence[tuple[str, Source]]) -> GraphBuilder:
     """A folder may hold a graph in several forms: the one that tells most is read."""
     format = min((name for name, _ in drawings), key=["doxygen-dot", "doxygen-svg", "doxygen-map"].index)
     sources = [source for name, source in drawings if name == format]
@@ -155,7 +156,7 @@ def _read_map(source: Source, warnings: list[str]) -> Picture:
         raise UnreadableInput("The image map has no boxes.")
     first = next(iter(picture.labels))
     subject = first if first not in picture.links else "subject"
-    picture.labels = {subject: "", **picture.labels, **{subject: element.get("name") or element.get("id", "")}}
+    picture.labels = {subject: "", **picture.labels, subject: element.get("name") or element.get("id", "")}
     picture.edges = edges or None
     return picture
 

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-
 from dataclasses import dataclass, field
 from enum import IntEnum
 

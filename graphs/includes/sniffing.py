@@ -16,7 +16,6 @@ Format = Literal[
 SOURCES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".cu", ".hip", ".m", ".mm", ".cppm", ".ixx", ".ino")
 HEADERS = (".h", ".hh", ".hpp", ".hxx", ".h++", ".H", ".cuh", ".ipp", ".inl", ".tpp", ".tcc", ".txx")
 FRAGMENTS = (".inc", ".def")
-OTHER_LANGUAGES = (".s", ".asm", ".rc", ".f", ".f90", ".F90", ".swift", ".rs")
 # The names that build output and drawings have. In a small archive with no code, every file is looked at.
 OUTPUT_NAME = r"\.(?:d|deps?|log|txt|out|err|stderr|json|H|svg|dot|gv|map)(?:\.(?:gz|zst|xz|bz2))?$"
 SMALL_ARCHIVE_FILES = 100

@@ -22,12 +22,13 @@ def report(analysis: Analysis) -> Report:
 
 def headline(analysis: Analysis) -> str:
     graph, costs = analysis.graph, analysis.costs
-    units, size = len(graph.roots), analysis.bytes_included.sum()
+    units, files = len(graph.roots), int(np.count_nonzero(costs.units))
+    size = analysis.bytes_included.sum() if graph.has_all_sizes else 0
     if units == 1:
-        sentence = f"{quoted(graph.paths[graph.roots[0]])} includes {amount(len(graph.paths) - 1, size)}"
+        sentence = f"{quoted(graph.paths[graph.roots[0]])} includes {amount(files - 1, size)}"
     else:
         in_all = f", {format_value(size, 'bytes')} over all units" if size else ""
-        sentence = f"{units:,} units read {plural(len(graph.paths), 'file')}{in_all}"
+        sentence = f"{units:,} units read {plural(files, 'file')}{in_all}"
     # That a unit includes its own header is no news.
     lines = [site for site in costly_sites(analysis, 100) if units == 1 or costs.saved_units[site] > 1]
     if lines and not (graph.coverage == "project" and len(graph.parse_seconds)):
@@ -35,7 +36,7 @@ def headline(analysis: Analysis) -> str:
         saved = amount(costs.saved_files[site], costs.saved_bytes[site]) + in_units(costs.saved_units[site], units)
         sentence += f"; removing {quoted(graph.target(site))} from {quoted(graph.place(site))} would save {saved}"
     elif len(graph.parse_seconds):
-        file = int(graph.parse_seconds.argmax())
+        file = int((graph.parse_seconds * (costs.units > 0)).argmax())
         sentence += f"; {quoted(graph.paths[file])} takes {format_value(graph.parse_seconds[file], 'seconds')} to parse"
     return sentence + "."
 

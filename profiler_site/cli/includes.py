@@ -42,7 +42,7 @@ def capture(database: Path, output: Path, jobs: int, top: Path | None, source: b
     from rich.console import Console
     from rich.progress import track
 
-    from graphs.includes import capturing, sniffing
+    from graphs.includes import capturing
     from graphs.includes.commands import read_commands
 
     database = database / "compile_commands.json" if database.is_dir() else database
@@ -51,7 +51,7 @@ def capture(database: Path, output: Path, jobs: int, top: Path | None, source: b
     for command in listed:
         command.directory = (database.resolve().parent / command.directory).as_posix()
     unique = {command.path: command for command in reversed(listed)}
-    commands = [unique[path] for path in sorted(unique) if not path.endswith(sniffing.OTHER_LANGUAGES)]
+    commands = [unique[path] for path in sorted(unique)]
     if damage or not commands:
         raise HearthError(f"{database} is cut off, or lists no C or C++ file.")
     console = Console(stderr=True)

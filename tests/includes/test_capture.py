@@ -37,7 +37,9 @@ def test_a_capture_has_the_compilers_files_and_every_edge(hearth, tmp_path, comp
         [compiler, *flags.split(), "-M", "../src/main.cpp"], cwd=tmp_path / "build", text=True
     )
     theirs = {
-        (tmp_path / "build" / word).resolve() for word in listed.split()[1:] if word != "\\" and "stdc-predef" not in word
+        (tmp_path / "build" / word).resolve()
+        for word in listed.split()[1:]
+        if word != "\\" and "stdc-predef" not in word
     }
     assert {(tmp_path / model.graph.paths[file]) for file in model.analysis.costs.reach(1)} == theirs
     assert len(edges(model)) > 2 * info(model)["files"]

@@ -95,3 +95,11 @@ def test_the_drawing_holds_the_change_and_the_way_to_it():
     assert view(difference, "first")["is_diff"]
     assert "now includes <regex>" in view(difference, "panel", select=f"{ITEM}:3")["sections"][0]["links"][0]["label"]
     assert ["Change", "removed"] in view(diff(HEAVIER_SHOP, SHOP), "panel", select="regex")["facts"]
+
+
+def test_a_shared_licence_does_not_make_two_files_one():
+    licence = "".join(f"// Clause {number} of the licence.\n" for number in range(20))
+    base = {"m.c": f'{licence}#include "old.h"\n', "old.h": f"{licence}int old();\n"}
+    head = {"m.c": f'{licence}#include "new.h"\n', "new.h": f"{licence}int fresh();\n"}
+    data = diff(base, head).data(NO_OPTIONS)
+    assert (data["added"], data["removed"]) == (["new.h"], ["old.h"])

@@ -34,7 +34,7 @@ def reached(text, **options):
         f'#define A 1\n#pragma push_macro("A")\n#undef A\n#pragma pop_macro("A")\n#if A\n{YES}#endif\n',
         "#define S(x) #x\n#define T(x) S(x)\n#define N(a, ...) T(a##__VA_ARGS__.h)\n#include N(y, es)\n",
         f'#if __has_include(<optional>) && !__has_include(<absent.h>) && __has_include("no.h")\n{YES}#endif\n',
-        f"#if __has_builtin(__builtin_expect) && __has_cpp_attribute(gnu::cold) && !__has_attribute(none)\n{YES}#endif\n",
+        f"#if __has_builtin(__is_same) && __has_cpp_attribute(gnu::cold) && !__has_attribute(none)\n{YES}#endif\n",
         f"#if __GNUC__ >= 12 && __cplusplus == 201703L && defined __linux__ && !defined(_WIN32)\n{YES}#endif\n",
         f"#if !defined(QT_VERSION) || QT_VERSION < QT_VERSION_CHECK(5, 0, 0)\n{YES}#endif\n",
         f"#endif\n#else\n#if 1\n{YES}",

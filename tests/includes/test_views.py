@@ -57,6 +57,7 @@ def test_a_stack_says_what_it_folded_and_opens_in_place():
 
 def test_one_unit_or_one_files_neighbours_can_be_drawn():
     model = read(SHOP)
+    assert drawn(model, top="src/tax.cpp")["title"].startswith("`src/tax.cpp` includes 2 files")
     assert {node["label"] for node in drawn(model, top="src/tax.cpp")["nodes"]} == {"tax.cpp", "money.h", "cstdint"}
     assert {node["label"] for node in drawn(model, around=ITEM)["nodes"]} == {
         "cart.cpp",

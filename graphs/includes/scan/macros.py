@@ -10,7 +10,7 @@ from hearth import limits
 
 TOKEN = re.compile(
     rf"(?:\s|{COMMENT})+|"
-    r"""((?:u8|[uUL])?(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|\.?\d(?:[eEpP][+-]|'\w|[\w.])*+|[\w$]+"""
+    r"""((?:u8|[uUL])?(?:"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?)|\.?\d(?:[eEpP][+-]|'\w|[\w.])*+|[\w$]+"""
     r"|\#\#|&&|\|\||<<|>>|[<>=!]=|\.\.\.|.)"
 )
 SPACE = " "
@@ -118,6 +118,7 @@ class Expander:
         expanded: dict[str, list[str]] = {}
         result: list[str] = []
         place, pasting = 0, False
+        self._spend(len(body) * (1 + body.count("__VA_OPT__")) // 4)
         while place < len(body):
             token = body[place]
             place += 1

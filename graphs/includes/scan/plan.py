@@ -74,7 +74,7 @@ class Planner:
     def units(self) -> dict[str, Settings]:
         compiled: dict[str, Command] = {}
         for command in self.commands:
-            if (path := self.paths.file(command.path)) and not path.endswith(sniffing.OTHER_LANGUAGES):
+            if path := self.paths.file(command.path):
                 compiled.setdefault(path, command)
         if absent := [command.file for command in self.commands if not self.paths.file(command.path)]:
             self.builder.warnings.append(f"compile_commands.json names files that the upload lacks: {listed(absent)}.")
@@ -104,7 +104,7 @@ class Planner:
         system = [*folders(flags.system_folders), *self.upload.system_folders]
         # As in g++, naming a system folder with -I does not move it forward.
         own = [folder for folder in (*self.given_folders, *folders(flags.folders)) if folder not in system]
-        is_cpp = "++" in (flags.language or flags.standard) or not (flags.language or self._is_c(root, flags))
+        is_cpp = not _is_c(root, flags)
         angle = [folder for folder in (*own, *system, *folders(flags.late_folders)) if is_cpp or "c++/" not in folder]
         definitions = {**flags.definitions, **dict(map(definition_of, self.options.all("define")))}
         return Settings(
@@ -114,9 +114,6 @@ class Planner:
             tuple(definitions.items()),
             tuple(self.paths.file(joined(directory, name)) or name for name in flags.forced),
         )
-
-    def _is_c(self, root: str, flags: Flags) -> bool:
-        return root.endswith(".c") or (bool(flags.standard) and not sniffing.is_source(root))
 
     def _search(self, quote: tuple[str, ...], angle: tuple[str, ...]) -> Search:
         if (quote, angle) not in self._searches:
@@ -199,6 +196,14 @@ class Planner:
         also = f", and the {plural(len(sources), 'source file')}" if sources else ""
         self.builder.notes.append(f"Inferred roots: the {plural(len(tops), 'header')} that nothing includes{also}.")
         return sources + tops
+
+
+def _is_c(root: str, flags: Flags) -> bool:
+    if flags.language:
+        return flags.language in ("c", "c-header", "objective-c")
+    return (
+        root.endswith((".c", ".m")) if sniffing.is_source(root) else bool(flags.standard) and "++" not in flags.standard
+    )
 
 
 def _nearest(root: str, compiled: dict[str, Command]) -> Command | None:

@@ -1,6 +1,7 @@
 """Runs the directives of one unit after another, and notes each include line that is reached."""
 
 import posixpath
+from collections import Counter
 from operator import is_
 from typing import NamedTuple
 
@@ -128,10 +129,10 @@ class _Unit:
         if found is None:
             self._stand_in_for_library(site)
         elif len(self.stack) >= DEEPEST:
-            self.looping.update(path for path in self.stack if self.stack.count(path) > 1)
+            self.looping.update(path for path, count in Counter(self.stack).items() if count > 1)
             self.sites.complain(LOOP if self.looping else TOO_DEEP, file.path, line)
             self.is_repeatable = False
-        elif not (found.path in self.looping and found.path in self.stack):
+        elif found.path not in self.looping:
             self.enter(found)
             if word == "import":
                 self._define(ONCE + found.path, "1")

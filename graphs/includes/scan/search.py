@@ -87,9 +87,10 @@ class Search:
         start = self.first_angle_folder if target[0] == "<" else 0
         if is_next and includer.place is not None:
             start = includer.place + 1
-        elif target[0] == '"' or target[1] == "/":
-            if beside := self._at(joined(includer.folder, target[1:-1]), BESIDE):
-                return beside
+        elif (target[0] == '"' or target[1] == "/") and (
+            beside := self._at(joined(includer.folder, target[1:-1]), BESIDE)
+        ):
+            return beside
         if (target, start) in self._settled:
             return self._settled[target, start]
         tries = (

@@ -9,8 +9,15 @@ from graphs.includes.scan.macros import Definitions
 
 DEFAULT_STANDARDS = {True: "gnu++17", False: "gnu17"}
 STANDARD_ALIASES = {
-    **{"c++03": "c++98", "c++0x": "c++11", "c++1y": "c++14", "c++1z": "c++17", "c++2a": "c++20"},
-    **{"c90": "c89", "c9x": "c99", "c1x": "c11", "c18": "c17"},
+    "c++03": "c++98",
+    "c++0x": "c++11",
+    "c++1y": "c++14",
+    "c++1z": "c++17",
+    "c++2a": "c++20",
+    "c90": "c89",
+    "c9x": "c99",
+    "c1x": "c11",
+    "c18": "c17",
 }
 BUILT_IN_NAMES = ("__has_include", "__has_include_next", "__FILE__", "__LINE__", "__COUNTER__", "__INCLUDE_LEVEL__")
 SYSTEM_FOLDERS = ("bits/", "gnu/", "sys/", "linux/", "asm/", "asm-generic/", "pstl/")

@@ -59,11 +59,11 @@ def origin_keys(boxes: list[Box]) -> list[Key]:
 
 
 def _url(graph: IncludeGraph, file: int, template: str) -> str:
-    from graphs.includes.doxygen import page_name
-
     path = graph.paths[file]
     if not template:
         template = "{doxygen}" if graph.format.startswith("doxygen") else "" if is_absolute(path) else "{path}"
     if "{doxygen}" in template:
+        from graphs.includes.doxygen import page_name
+
         template = template.replace("{doxygen}", graph.links.get(file) or quote(page_name(path)))
     return template.replace("{path}", quote(path))

@@ -1,6 +1,7 @@
 """The difference of two header sets in the graph viewer: the changed part alone, and how the units reach it."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sized
 
 import msgspec
 
@@ -44,7 +45,7 @@ class DiffExplorer:
             )
             for culprit in self.difference.culprits()[:10]
         ]
-        counts = {
+        counts: dict[str, Sized] = {
             "Files added": self.changes.added,
             "Files removed": self.changes.removed,
             "Files moved": self.changes.moved,
@@ -216,7 +217,7 @@ def _ends(side: Side, site: int) -> tuple[str, str]:
 
 def _way(side: Side, files: list[int]) -> Piece:
     names = [side.names[file] for file in files]
-    return names, [pair for pair in zip(names, names[1:], strict=False) if pair in side.edges]
+    return names, [pair for pair in itertools.pairwise(names) if pair in side.edges]
 
 
 def _label(side: Side, cause: Cause, sign: int) -> str:

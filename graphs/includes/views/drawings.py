@@ -1,5 +1,6 @@
 """A header set's three drawings: the folded overview, one file with its neighbours, and everything."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable
 
@@ -164,7 +165,7 @@ class Overview:
         external = sum(not self.analysis.is_own[file] for file in hidden)
         sentences = []
         if hidden:
-            among = f", {external:,} of them external" if external else ""
+            among = f", {external:,} of them in libraries" if external else ""
             sentences.append(f"{len(hidden):,} of {files:,} files are folded into stacks and +N{among}.")
         counts = {"that other paths imply": implied, "through folded files": indirect}
         if unshown := [f"{plural(count, 'edge')} {which}" for which, count in counts.items() if count]:
@@ -191,7 +192,7 @@ def around(analysis: Analysis, file: int, opened: list[str], link: str) -> Drawi
     graph, costs = analysis.graph, analysis.costs
     path = graph.paths[file]
     chain = analysis.chain(costs.units_reading(file)[0], file) if costs.units[file] else [file]
-    pairs = list(zip(chain, chain[1:], strict=False))
+    pairs = list(itertools.pairwise(chain))
     stacks, stack_edges = [], []
     sides = {
         "includers": [(other, file) for other in analysis.digraph.predecessors(file)],

@@ -140,7 +140,8 @@ class Folder:
         for file in files:
             is_plain = self.includers[file] <= 2 and self.held[file] < HEAVY_SHARE * self.total
             alike[self.above[file] if is_plain else None, self.paths[file].rpartition("/")[0]].append(file)
-        parts, is_flat = [], self.analysis.graph.coverage == "none"
+        parts: list[Part] = []
+        is_flat = self.analysis.graph.coverage == "none"
         for (parent, folder), members in alike.items():
             if parent is None or len(members) < LEAST_IN_A_STACK or (is_flat and len(alike) == 1):
                 parts += map(self._single, members)

@@ -1,11 +1,14 @@
 """A file's page: what it costs, what it includes, what includes it, why it is read, and its annotated source."""
 
+import itertools
+import posixpath
+
 import numpy as np
 
 from graphs.includes.analysis import Analysis
 from graphs.includes.graph import SOMEHOW, Origin
 from graphs.includes.tables import costly_sites
-from graphs.includes.views.boxes import ORIGIN_WORDS, short_names
+from graphs.includes.views.boxes import ORIGIN_WORDS
 from graphs.includes.views.drawings import saving_text
 from graphs.includes.wording import amount, in_units
 from graphs.pages import Annotation, Link, Listing, Panel, Place, Section
@@ -25,7 +28,7 @@ def start_panel(analysis: Analysis) -> Panel:
     facts += [("Cycles", f"{len(analysis.cycles):,}")] * graph.has_savings
     lines = [
         Link(
-            f"{graph.place(site).rpartition('/')[2]} → {graph.target(site).rpartition('/')[2] if graph.target(site)[0] != '<' else graph.target(site)}",
+            f"{posixpath.basename(graph.place(site))} → {_short_target(analysis, site)}",
             {"select": graph.place(site)},
             amount(costs.saved_files[site], costs.saved_bytes[site])
             + in_units(costs.saved_units[site], len(graph.roots)),
@@ -134,12 +137,11 @@ def _chains(analysis: Analysis, file: int, units: list[int]) -> list[Section]:
     chains = {tuple(chain[1:]): chain for unit in spread if len(chain := analysis.chain(unit, file)) > 1}
     sections = []
     for chain in sorted(chains.values(), key=len):
-        sites = [analysis.edges[pair] for pair in zip(chain, chain[1:], strict=False) if pair in analysis.edges]
+        sites = [analysis.edges[pair] for pair in itertools.pairwise(chain) if pair in analysis.edges]
         links = [
             Link(graph.place(site), {"select": graph.place(site)}, f"includes {graph.target(site)}") for site in sites
         ]
-        names = short_names([graph.paths[chain[0]]])
-        sections.append(Section(f"Why {names[graph.paths[chain[0]]]} reads it", links))
+        sections.append(Section(f"Why {posixpath.basename(graph.paths[chain[0]])} reads it", links))
     return sections
 
 
@@ -153,6 +155,11 @@ def _cost_text(analysis: Analysis, site: int) -> str:
     has_time = len(graph.parse_seconds) and graph.parse_seconds[included]
     time = f"{format_value(graph.parse_seconds[included], 'seconds')} to parse" if has_time else ""
     return "; ".join(filter(None, [reach, time, saving_text(analysis, site)]))
+
+
+def _short_target(analysis: Analysis, site: int) -> str:
+    target = analysis.graph.target(site)
+    return target if target.startswith("<") else posixpath.basename(target)
 
 
 def _include_link(analysis: Analysis, site: int) -> Link:
