@@ -1,0 +1,42 @@
+"""A profile's values by function."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from flames import tree
+from flames.model import Frame, FrameKind, Indexes, Metric, Profile, Values
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Functions(Generic[Key]):
+    """A row for each distinct `key_of(frame)`. Threads and placeholders are not functions, and have the row -1."""
+
+    def __init__(self, profile: Profile, key_of: Callable[[Frame], Key]) -> None:
+        rows: dict[Key, int] = {}
+        of_frame = [
+            -1 if frame.kind == FrameKind.PLACEHOLDER else rows.setdefault(key_of(frame), len(rows))
+            for frame in profile.frames
+        ]
+        self.parent = profile.parent
+        self.keys = list(rows)
+        self.of_node: Indexes = np.array([*of_frame, -1], np.int32)[profile.frame]
+
+    @cached_property
+    def _outermost(self) -> Indexes:
+        return tree.outermost(self.parent, self.of_node)
+
+    def selves(self, metric: Metric) -> Values:
+        return tree.sum_by(self.of_node, metric.values, len(self.keys))
+
+    def totals(self, metric: Metric) -> Values:
+        """A recursive function counts once per stack."""
+        return tree.sum_by(self._outermost, tree.totals(self.parent, metric.values), len(self.keys))
+
+
+def plain_number(value: float) -> int | float:
+    """A whole number stays whole in JSON and CSV, and a sum of fractions loses its rounding noise."""
+    return int(value) if value.is_integer() and abs(value) < 2**63 else float(f"{value:.15g}")
