@@ -7,11 +7,13 @@ from typing import Any
 import msgspec
 
 STRING = r'"[^"\\]*+(?:\\[\s\S][^"\\]*+)*+"'
+# A search for strings that must close would scan to the end again from every quote.
+ANY_STRING = STRING + "?"
 ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|x[0-9a-fA-F]{2}|.)", re.S)
 CONTROL_ESCAPES = {b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 NEEDS_ESCAPE = re.compile(rb"""[^ -~]|["'\\]""")
 WHOLE_NUMBER = re.compile(r"(?<![a-z\d])-?\d{1,18}")  # and not the 64 of i64
-STRING_OR_BARE_KEY = re.compile(rf"({STRING})|\b(\w++)(?=\s*+:)")
+STRING_OR_BARE_KEY = re.compile(rf"({ANY_STRING})|\b(\w++)(?=\s*+:)")
 
 
 def unquote(text: str) -> str:

@@ -40,9 +40,10 @@ class Matching:
     def _match_leftovers(self) -> None:
         """Computations that nothing calls: by content, then by name."""
         for by_name in (False, True):
-            waiting = defaultdict(list)
+            waiting: dict[object, list[int]] = defaultdict(list)
             for key, new in _uncalled(self.head, by_name=by_name):
-                waiting[key] += [new] * (new not in self._taken)
+                if new not in self._taken:
+                    waiting[key].append(new)
             for key, old in _uncalled(self.base, by_name=by_name):
                 if waiting[key] and old not in self.computations:
                     self._descend(old, waiting[key].pop())

@@ -59,8 +59,8 @@ def headline(changes: Changes) -> str:
 
 
 def counts(changes: Changes) -> str:
-    groups = {"added": changes.added, "removed": changes.removed, "changed": changes.changed}
-    (word, count), *others = ((word, len(group)) for word, group in groups.items() if len(group))
+    groups = {"added": len(changes.added), "removed": len(changes.removed), "changed": len(changes.changed)}
+    (word, count), *others = ((word, count) for word, count in groups.items() if count)
     return ", ".join([f"{plural(count, 'instruction')} {word}", *(f"{count:,} {word}" for word, count in others)])
 
 

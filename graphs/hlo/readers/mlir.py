@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from graphs.hlo.attributes import STRING, unquote
+from graphs.hlo.attributes import ANY_STRING, STRING, unquote
 from graphs.hlo.model import NO_FRAME, Frame
 from graphs.hlo.readers.frames import FrameTable
 from graphs.hlo.readers.signatures import MLIR_START
@@ -17,9 +17,9 @@ OPERATION = re.compile(
 )
 ALIAS = re.compile(r"^(#[\w.]++) = loc\((.*)\)[ \t]*+$", re.M)
 CODE = re.compile(rf'(?:[^"/]++|{STRING}|/(?!/))*+')
-STRINGS = re.compile(STRING)
+STRINGS = re.compile(ANY_STRING)
 TYPE_PART = re.compile(r"tensor<((?:[\d?]++x)*+)(?:complex<(\w++)>|!quant\.\w++<(\w++)|(\w++))|(!\w++\.token)")
-LOCATION_PART = re.compile(rf"({STRING})(?::(\d{{1,9}}))?|#[\w.]++")
+LOCATION_PART = re.compile(rf"({ANY_STRING})(?::(\d{{1,9}}))?|#[\w.]++")
 ELEMENT_TYPES = {"i1": "pred", "index": "s64"}
 DEEPEST_STACK = 64
 

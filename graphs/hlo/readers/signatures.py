@@ -17,7 +17,7 @@ LENGTH = rb"[\x80-\xff]{0,4}[\x00-\x7f]"
 # A module's name, perhaps its entry's, then a computation with a name and an instruction that has a name.
 MODULE_PROTO = rb"\n%b[ -~]{1,2000}?(?:\x12%b[ -~]{1,2000}?)?\x1a%b\n%b[ -~]{1,2000}?\x12%b\n" % ((LENGTH,) * 5)
 PROTOS = {"hlo-module-proto": re.compile(MODULE_PROTO), "hlo-proto": re.compile(rb"\n" + LENGTH + MODULE_PROTO)}
-XLA_DOT = re.compile(r"^\s*+digraph G \{\s*+rankdir\s*+=\s*+TB;\s*+compound\s*+=\s*+true;", re.M)
+XLA_DOT = re.compile(r"^[ \t]*+digraph G \{\s*+rankdir\s*+=\s*+TB;\s*+compound\s*+=\s*+true;", re.M)
 XLA_SVG_NODE = re.compile(r"<title>\d{6,}</title>")
 DRAWN_SHAPE = re.compile(r"[>(](?:pred|token|[sufc]\d++|bf16|f8\w++)\[[\d,]*+\]")
 

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from graphs.hlo.attributes import STRING
+from graphs.hlo.attributes import ANY_STRING, STRING
 from graphs.hlo.model import ELIDED, Instruction, Module
 from graphs.hlo.opcodes import plain_opcode
 from graphs.hlo.readers.mlir import VALUE, Locations, Operation, Region, parse_operations, shapes_in
@@ -20,7 +20,7 @@ ROLES = {
     "select-and-scatter": ("select", "scatter"),
     "conditional": ("branch_computations",),
 }
-USE = re.compile(rf"{STRING}|({VALUE}(?:#\d{{1,6}})?)")
+USE = re.compile(rf"{ANY_STRING}|({VALUE}(?:#\d{{1,6}})?)")
 ARGUMENT = re.compile(rf'({VALUE}): ((?:[^%"]++|{STRING})*+)')
 CARRIED = re.compile(rf"({VALUE})\s*+=\s*+")
 RESULT = re.compile(rf"({VALUE})(?::(\d++))?")

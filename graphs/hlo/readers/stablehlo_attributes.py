@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from graphs.hlo.attributes import STRING, numbers
+from graphs.hlo.attributes import ANY_STRING, numbers
 
-SIGNS = re.compile(rf"{STRING}|->|<=|[(\[{{<>}}\]),]")
+SIGNS = re.compile(rf"{ANY_STRING}|->|<=|[(\[{{<>}}\]),]")
 SETTING = re.compile(r'"?([\w.]++)"?\s*+=\s*+(.*)', re.S)
 SCALAR_TYPE = re.compile(r" : [usif]++\d++$")
 DIRECTION = re.compile(r"\b(?:EQ|NE|GE|GT|LE|LT)\b")

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from graphs.hlo.attributes import STRING, unquote
+from graphs.hlo.attributes import ANY_STRING, STRING, unquote
 from graphs.hlo.model import NO_FRAME, Computation, Instruction, Module
 from graphs.hlo.readers.frames import FrameTable
 from graphs.hlo.readers.signatures import COMPUTATION_START, MODULE_START, NAME
@@ -217,7 +217,9 @@ class _Parser:
         found: re.Match[str] | None = getattr(self.grammar, rule).match(self.text, self.position)
         if not found:
             line, _, below = self.text[self._next_word() :].partition("\n")
-            steps = (1 if sign in "({" else -1 for sign in re.findall(r"[(){}]", re.sub(STRING, "", line[:100_000])))
+            steps = (
+                1 if sign in "({" else -1 for sign in re.findall(r"[(){}]", re.sub(ANY_STRING, "", line[:100_000]))
+            )
             limits.HLO_NESTING.check(max(accumulate(steps), default=0))
             self.grammar = _grammar(min(limits.HLO_NESTING.value, limits.HLO_NESTING.default))
             found = getattr(self.grammar, rule).match(self.text, self.position)
