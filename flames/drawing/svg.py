@@ -36,7 +36,7 @@ PAGE = """<?xml version="1.0" encoding="UTF-8"?>
 <text x="{margin}" y="22" font-size="15" font-weight="600">{title}</text>
 <text x="{margin}" y="41" font-size="12" fill="#645f57">{notes}</text>
 <text id="details" x="{margin}" y="62" font-size="12"> </text>
-<g id="frames" data-character="{character}" data-partial="{partial}">
+<g id="frames" data-metric="{metric}" data-unit="{unit}" data-character="{character}" data-partial="{partial}">
 {boxes}</g>
 <script><![CDATA[
 {script}]]></script>
@@ -63,6 +63,8 @@ def draw(subject: Subject) -> bytes:
         height=TOP + ROW * (int(drawn.depth.max()) + 1) + MARGIN,
         margin=MARGIN,
         character=CHARACTER_WIDTH,
+        metric=_escape(subject.metric_name),
+        unit=_escape(subject.metrics[0].unit),
         partial="yes" if least_share else "",
         title=_escape(subject.title),
         notes="".join(_notes(subject, is_pruned=bool(least_share))),
@@ -109,15 +111,18 @@ def _after_siblings(drawn: outline.Outline, widths: Values) -> Values:
 
 
 def _look(profile: Profile, threads: list[str], label: int) -> Look:
-    if label >= len(profile.frames):
-        name = [*threads, "all"][label - len(profile.frames)]
-        return Look(f"<g><title>{_escape(name)} (", name, PALETTE[outline.THREAD][0])
+    """The script uses the attributes name and label. The others let `flames.readers.svg` restore the frame."""
+    thread = label - len(profile.frames)
+    if thread >= 0:
+        name, mark = (threads[thread], ' data-thread=""') if thread < len(threads) else ("all", "")
+        return Look(f"<g{mark}><title>{_escape(name)} (", name, PALETTE[outline.THREAD][0])
     frame = profile.frames[label]
     shown = shown_name(frame.name, frame.file)
-    name = shown if frame.name == HEADER_FRAME else frame.name
+    header = frame.file if frame.name == HEADER_FRAME else ""
+    name = shown if header else frame.name
     short = telling_part(shown)
-    attributes = f' data-name="{_escape(shown)}"' if shown != name else ""
-    attributes += f' data-label="{_escape(short)}"' if short != shown else ""
+    data = {"name": shown != name and shown, "label": short != shown and short, "kind": frame.kind, "file": header}
+    attributes = "".join([f' data-{key}="{_escape(str(value))}"' for key, value in data.items() if value])
     return Look(f"<g{attributes}><title>{_escape(name)} (", short, PALETTE[frame.kind][shade_of(shown)])
 
 

@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flames import views
+from flames.builder import Builder
 from flames.drawing.labels import package_of, shorten, telling_part
-from flames.model import Frame
+from flames.model import Frame, FrameKind
 from flames.readers import svg as svg_reader
 from hearth.errors import BadRequest
 from hearth.inputs import Source
@@ -39,6 +40,19 @@ def titles(drawing):
 def test_an_svg_reads_back_equal(stacks):
     drawing = exported(profile_of(stacks), "svg")
     assert stacks_of(svg_reader.read(Source.from_bytes(drawing))) == stacks
+
+
+def test_threads_kinds_headers_and_the_metric_read_back():
+    builder = Builder("chrome-trace")
+    builder.metric("duration", "microseconds")
+    frames = [builder.frame("Source", "a/b.h"), builder.frame("page_fault", kind=FrameKind.KERNEL)]
+    for thread in ("ui", "io"):
+        builder.add(builder.stack(frames, builder.thread(thread)), 5)
+    profile = builder.finish()
+    again = svg_reader.read(Source.from_bytes(exported(profile, "svg")))
+    assert again.frames == profile.frames
+    assert {thread.name for thread in again.threads} >= {"ui", "io"}
+    assert (again.metric().name, again.metric().unit, again.metric().total) == ("duration", "microseconds", 10)
 
 
 def test_titles_follow_flamegraph_pl():
