@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 COMPRESSED = r"(?:\.(?:gz|zst|bz2|xz))?"
 DUMPED = re.compile(
     r"(?P<module>(?:[^/]*/)*?(?:[^/.]*\.)?module_\d+(?:\.(?P<name>[^/]+?))??)"
-    r"(?:/module\.mlir|\.(?:(?P<step>\d{4,})\.(?:[^/]*?\.)??(?P<after>after_[^/]+?)(?:\.before_[^/]+?)?"
+    r"(?:/module\.mlir|\.(?:(?P<step>\d{4,})\.(?:[^/]*\.)?(?P<after>after_[^/]+?)(?:\.before_[^/]+?)?"
     r"|(?P<point>before_optimizations|(?:sm_[\d.]+[a-z]?_)?\w*after_\w+))\.(?P<form>txt|hlo\.pb))" + COMPRESSED
 )
 LOOSE = re.compile(rf"\.(?:hlo|txt|pb|mlir|stablehlo){COMPRESSED}$")
@@ -52,6 +52,11 @@ def find_members(archive: "Archive") -> list[Member]:
         stage = f"{match['step']}.{match['after']}" if match["step"] else match["point"] or "stablehlo"
         members.setdefault((name if uses[name] == 1 else match["module"], stage), match[0])
     return [Member(module, stage, path) for (module, stage), path in members.items()]
+
+
+def find_xplane(archive: "Archive") -> str:
+    """JAX's profiler writes a folder per recording, named by its time. This is the latest one's."""
+    return max((path for path in find_profiles(archive) if "xplane.pb" in path), default="")
 
 
 def find_profiles(archive: "Archive") -> list[str]:

@@ -53,11 +53,15 @@ class HloKind:
 
     def recognise(self, source: Source) -> Match:
         from flames.readers.signatures import is_xspace
-        from graphs.hlo.dumps import holds_modules
+        from graphs.hlo.dumps import find_xplane, holds_modules
         from graphs.hlo.readers.signatures import module_format
 
         if source.archive:
-            return Match.SURE if holds_modules(source.archive) else Match.NO
+            if holds_modules(source.archive):
+                return Match.SURE
+            if not (path := find_xplane(source.archive)):
+                return Match.NO
+            source = source.archive.source(path)
         if is_xspace(source):
             return Match.ALSO if b"Hlo Proto" in source.read_bytes() else Match.MAYBE
         return Match.SURE if module_format(source) else Match.NO

@@ -37,16 +37,21 @@ def without_collection() -> Iterator[None]:
             gc.enable()
 
 
+def _plain_text(source: Source) -> str:
+    """A module that was copied from a web page has non-breaking spaces."""
+    return source.read_text().replace("\N{NO-BREAK SPACE}", " ")
+
+
 def _parse(source: Source) -> Module:
     format_name = module_format(source)
     if format_name == "hlo-text":
         from graphs.hlo.readers.text import read_text
 
-        return read_text(source.read_text())
+        return read_text(_plain_text(source))
     if format_name == "stablehlo-text":
         from graphs.hlo.readers.stablehlo import read_stablehlo
 
-        return read_stablehlo(source.read_text())
+        return read_stablehlo(_plain_text(source))
     if format_name in DRAWINGS:
         from graphs.graphviz_files import read_dot, read_svg
         from graphs.hlo.readers.drawing import read_drawing

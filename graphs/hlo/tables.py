@@ -31,8 +31,8 @@ def tables(module: Module, rows: int) -> list[Table]:
     return [table for table in found if table and table.rows]
 
 
-def shortened(text: str) -> str:
-    return text if len(text) <= WIDEST_CELL else text[: WIDEST_CELL - 1] + "…"
+def shortened(text: str, width: int = WIDEST_CELL) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def _metric_columns(module: Module) -> list[Column]:

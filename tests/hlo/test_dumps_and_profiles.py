@@ -10,7 +10,7 @@ from tests.hlo.samples import KIND, LAYERS, LOOP, NONE, read, source, tar, trace
 STEP = "module_0007.jit_step"
 FILES = {
     f"{STEP}.before_optimizations.txt": LAYERS.replace(" tanh(", " sine("),
-    f"{STEP}.0003.simplification.after_algsimp.before_dce.txt": LAYERS.replace(" tanh(", " cosine("),
+    f"{STEP}.0003.after_layout.after_algsimp.before_dce.txt": LAYERS.replace(" tanh(", " cosine("),
     f"{STEP}.sm_8.0_gpu_after_optimizations.txt": LAYERS,
     f"{STEP}.sm_8.0_gpu_after_optimizations-buffer-assignment.txt": "allocation 0: size 40,\nallocation 1: size 2,\n",
     f"{STEP}.ir-with-opt.ll": "define void @f()",

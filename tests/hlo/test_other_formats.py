@@ -23,6 +23,7 @@ def test_a_proto_with_a_bad_operand_is_refused(operand, message):
 
 def test_stablehlo_counts_as_mlir_does():
     data = info(STABLEHLO)
+    assert data == info(STABLEHLO.replace(" init: ", "\xa0init:\xa0").replace("applies ", "applies\xa0"))
     assert (data["computations"], data["instructions"], data["edges"]) == (2, 16, 19)
     assert (data["opcodes"]["stablehlo.add"], data["opcodes"]["func.return"]) == (2, 2)
 

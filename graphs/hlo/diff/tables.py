@@ -8,11 +8,12 @@ from itertools import islice
 
 from graphs.hlo.diff.changes import UNMATCHED, Changes, Finding, TotalChange
 from graphs.hlo.diff.wording import field_values
+from graphs.hlo.opcodes import BOOKKEEPING
 from graphs.hlo.scopes import Scope, split_op_name
 from graphs.hlo.shapes import without_layout
 from graphs.hlo.tables import ESTIMATES, shortened, top_note
 from graphs.hlo.totals import profiled_runs, totals
-from hearth.reports import Cell, Column, Table, quoted
+from hearth.reports import WIDEST_TEXT_CELL, Cell, Column, Table, quoted
 from hearth.units import format_change, format_value, plural
 
 HEADLINE_TOTALS = {
@@ -114,7 +115,15 @@ def _findings(changes: Changes, rows: int) -> Table:
         Column("Bytes accessed", "bytes", True),
     ]
     cells: list[list[Cell]] = [
-        [each.sentence.replace("`", ""), each.scope, each.source, each.size, each.flops, each.bytes] for each in shown
+        [
+            shortened(each.sentence.replace("`", ""), WIDEST_TEXT_CELL),
+            each.scope,
+            each.source,
+            each.size,
+            each.flops,
+            each.bytes,
+        ]
+        for each in shown
     ]
     note = top_note(len(shown), len(changes.findings))
     return Table("By scope and source line", columns, cells, note, [finding.select for finding in shown])
@@ -134,7 +143,7 @@ def _instruction_rows(changes: Changes) -> Iterator[list[Cell]]:
             ("added", changes.head, finding.added),
             ("removed", changes.base, finding.removed),
         ):
-            for index in indices:
+            for index in sorted(indices, key=lambda index: module.plain_opcodes[index] in BOOKKEEPING):
                 instruction = module.instructions[index]
                 detail = f"{shortened(without_layout(instruction.shape))} {instruction.opcode}"
                 yield [word, module.ids[index], detail, *place]
