@@ -1,7 +1,9 @@
 """Makes strict JSON of a document that is cut off, is followed by other text, or has JavaScript's liberties."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,18 +11,23 @@ from numpy.typing import NDArray
 from hearth import limits
 
 SCAN_BYTES = 4 * limits.MIB
-# JavaScript and Python write these, though JSON has no place for them.
-LONE_SURROGATE = re.compile(rb"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
-NOT_A_NUMBER = re.compile(rb'("(?:[^"\\]|\\.)*+"?)|-?Infinity|NaN', re.DOTALL)
+# Python writes NaN, JavaScript half a surrogate pair, and PyTorch bare tabs and backslashes. JSON allows none.
+STRING = rb'"(?:[^"\\]++|\\.)*+"?'
+PLAIN_STRING = rb'"(?:[^"\\\0-\x1f]++|\\["\\/bfnrt])*+"'
+DOUBTFUL = re.compile(rb'((?:[^"NI-]++|%b|-(?!I))*+)(%b|-?Infinity|NaN|.|$)' % (PLAIN_STRING, STRING), re.DOTALL)
+BACKSLASH = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\')
 
 
 def standardised(document: bytes) -> bytes:
-    document = document.decode(errors="replace").encode()
-    if b"\\ud" in document or b"\\uD" in document:
-        document = LONE_SURROGATE.sub(lambda found: found[1] or rb"\ufffd", document)
-    if b"NaN" in document or b"Infinity" in document:
-        document = NOT_A_NUMBER.sub(lambda found: found[1] or b"null", document)
-    return document
+    return DOUBTFUL.sub(lambda found: found[1] + _standard(found[2]), document.decode(errors="replace").encode())
+
+
+def _standard(token: bytes) -> bytes:
+    if token.startswith(b'"'):
+        with suppress(ValueError):
+            text = json.loads(BACKSLASH.sub(lambda found: found[1] or "\\\\", token.decode()), strict=False)
+            return json.dumps(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")).encode()
+    return b"null" if token.endswith((b"NaN", b"Infinity")) else token
 
 
 def closed(document: bytes) -> tuple[bytes, bytes | None]:

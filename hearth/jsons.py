@@ -2,7 +2,8 @@
 
 import re
 import sys
-from typing import Any
+from contextlib import suppress
+from typing import Annotated, Any
 
 import msgspec
 
@@ -12,6 +13,7 @@ from hearth.errors import UnreadableInput
 CUT_OFF = "The JSON is cut off or was never closed: only the records before its end were read."
 SECOND_DOCUMENT = "The file holds more than one JSON document: only the first was read."
 START = r"""(?m)^[ \t]*(?=\{\s*["}]|\[\s*[\[{"\]])"""
+Number = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]  # sums of these cannot overflow
 MAX_TITLE_CHARACTERS = 16 * 1024
 
 
@@ -36,8 +38,15 @@ def read_json(content: bytes, shape: Any, what: str, warnings: list[str]) -> Any
         except msgspec.ValidationError:
             raise
         except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
-            document = _repaired(document, warnings)
+            from hearth import json_repair  # it needs numpy, and recognising a format must not
+
+        document, rest = json_repair.closed(document)
+        if rest is None or rest.lstrip().startswith((b"{", b"[")):
+            warnings.append(CUT_OFF if rest is None else SECOND_DOCUMENT)
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
             return _decode_deep(decoder, document)
+        document = json_repair.standardised(document)
+        return _decode_deep(decoder, document)
     except msgspec.ValidationError as error:
         raise UnreadableInput(f"This is not a valid {what}: {str(error)[:300]}.") from error
     except msgspec.DecodeError as error:
@@ -55,12 +64,3 @@ def _decode_deep(decoder: msgspec.json.Decoder[Any], document: bytes) -> Any:
         raise UnreadableInput("The JSON is nested more deeply than this Python can read.") from error
     finally:
         sys.setrecursionlimit(usual)
-
-
-def _repaired(document: bytes, warnings: list[str]) -> bytes:
-    from hearth import json_repair  # it needs numpy, and recognising a format must not
-
-    document, rest = json_repair.closed(document)
-    if rest is None or rest.lstrip().startswith((b"{", b"[")):
-        warnings.append(CUT_OFF if rest is None else SECOND_DOCUMENT)
-    return json_repair.standardised(document)

@@ -44,6 +44,7 @@ ARCHIVE_FILES = Limit("HEARTH_MAX_ARCHIVE_FILES", 200_000, "count", "files in an
 NESTING = Limit("HEARTH_MAX_NESTING", 10_000, "count", "the nesting of JSON, XML and brackets")
 HLO_NESTING = Limit("HEARTH_MAX_HLO_NESTING", 100, "count", "the nesting of brackets and regions in HLO")
 SHAPE_RANK = Limit("HEARTH_MAX_SHAPE_RANK", 1000, "count", "the dimensions of an HLO shape")
+STACK_FRAMES = Limit("HEARTH_MAX_STACK_FRAMES", 200_000_000, "count", "frames in all stacks of a pprof or JFR file")
 COMPRESSION_LAYERS = Limit("HEARTH_MAX_COMPRESSION_LAYERS", 4, "count", "layers of compression")
 ARCHIVE_RATIO = Limit("HEARTH_MAX_ARCHIVE_RATIO", 500, "count", "how many times a large archive expands")
 SOURCE_FILE_BYTES = Limit("HEARTH_MAX_SOURCE_FILE_BYTES", 128 * MIB, "bytes", "the size of one C or C++ file")

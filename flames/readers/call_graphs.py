@@ -15,7 +15,8 @@ from flames.model import Values
 
 OUTSIDE = -1  # the caller of a function that was entered from outside the profile
 # Paths multiply, so a call gets a second stack only where that would hold this much of the total.
-SMALLEST_SHARE = 2e-5
+SMALLEST_SHARE = 5e-5
+MOST_FURTHER_STACKS = 150_000
 
 
 @dataclass
@@ -79,6 +80,7 @@ def _unfold(
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp], Values]:
     """A row per stack: its parent row, function, call, and the part of that call which it holds."""
     total = float(np.abs(graph.own_costs[:, 0]).sum())
+    spare = MOST_FURTHER_STACKS
     rows: list[tuple[int, int, int, float]] = []
     stacks: dict[int, list[tuple[float, int]]] = {OUTSIDE: [(1.0, -1)]}  # each function's shares and rows
     for function in order:
@@ -90,8 +92,9 @@ def _unfold(
             # A recursive call can cost more than the whole run.
             cost = min(costs[call], total)
             kept = 1
-            while kept < len(above) and above[kept][0] * cost > total * SMALLEST_SHARE:
+            while kept < min(len(above), spare) and above[kept][0] * cost > total * SMALLEST_SHARE:
                 kept += 1
+            spare -= kept - 1
             held = sum(share for share, _ in above[:kept])
             weight = costs[call] / entering if entering else 1 / len(calls)
             for share, row in above[:kept]:

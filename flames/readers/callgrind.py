@@ -40,7 +40,7 @@ def read(source: Source) -> Profile:
     if not parser.events or not parser.lines:
         raise UnreadableInput("The callgrind file holds no costs. It may be cut off.")
     for event in parser.events:
-        spelled = re.search(r"\((.*)\)$", event)
+        spelled = re.search(r"[( ](\w{1,8})\)$", parser.descriptions.get(event, event))
         builder.metric(event, UNITS.get(spelled[1] if spelled else event, "count"))
     graph = _graph(builder, parser)
     missing = parser.summary - graph.own_costs[:, 0].sum()
@@ -56,6 +56,7 @@ class _Parser:
 
     def __init__(self) -> None:
         self.events: list[str] = []
+        self.descriptions: dict[str, str] = {}
         self.positions = ["line"]
         self.summary = 0.0
         self.awaits_totals = self.ends_badly = False
@@ -142,6 +143,8 @@ class _Parser:
             if len(set(words)) != len(words) or len(words) > MOST_EVENTS:
                 raise ValueError(f"its events must be distinct, and at most {MOST_EVENTS}")
             self.events = words
+        elif key == "event" and words:
+            self.descriptions[words[0]] = " ".join(words)
         elif key == "positions" and words:
             self.positions = words
         elif key == "thread":

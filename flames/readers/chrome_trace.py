@@ -13,13 +13,13 @@ from flames.readers.stack_tables import add_table, place_in
 from flames.readers.trace_events import Event, Id, Trace, read_trace
 from hearth.errors import UnreadableInput
 from hearth.inputs import Source
-from hearth.jsons import read_json
+from hearth.jsons import Number, read_json
 
 
 class Chunk(msgspec.Struct, rename="camel"):
-    start_time: float = 0
+    start_time: Number = 0
     cpu_profile: v8_cpu.Recording = msgspec.field(default_factory=v8_cpu.Recording)
-    time_deltas: list[float] = []
+    time_deltas: list[Number] = []
 
 
 def read(source: Source) -> Profile:

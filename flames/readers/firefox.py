@@ -13,7 +13,7 @@ from flames.model import FrameKind, Profile
 from flames.readers.stack_tables import add_table, place_in
 from hearth.errors import UnreadableInput
 from hearth.inputs import Source
-from hearth.jsons import read_json
+from hearth.jsons import Number, read_json
 
 Item = TypeVar("Item")
 Column = list[Annotated[int, msgspec.Meta(ge=-1, lt=2**31)] | None]
@@ -31,11 +31,11 @@ class Table(msgspec.Struct, rename="camel"):
     schema: dict[str, int] = {}
     data: list[list[Any]] = []
     stack: Column = []
-    time: list[float | None] = []
-    time_deltas: list[float | None] = []
-    weight: list[float | None] | None = None
+    time: list[Number | None] = []
+    time_deltas: list[Number | None] = []
+    weight: list[Number | None] | None = None
     weight_type: str | None = None
-    cpu: list[float | None] | None = msgspec.field(default=None, name="threadCPUDelta")
+    cpu: list[Number | None] | None = msgspec.field(default=None, name="threadCPUDelta")
     prefix: Column = []
     prefix_offset: Column = []
     frame: Column = []
@@ -71,7 +71,7 @@ class Thread(Tables):
 
 
 class Meta(msgspec.Struct, rename="camel"):
-    start_time: float = 0
+    start_time: Number = 0
     symbolicated: bool | None = None
     sample_units: dict[str, str] | None = None
 

@@ -6,15 +6,21 @@ import numpy as np
 
 from flames.builder import Builder
 from flames.model import FrameKind, Indexes, Profile
-from flames.readers.jfr_chunks import Chunk, Numbers, chunks
+from flames.readers.jfr_bytes import Numbers
+from flames.readers.jfr_bytes import warm_up as warm_up
+from flames.readers.jfr_chunks import Chunk, chunks
 from flames.readers.stack_tables import LOST, lost_frame, rows_of, runs
 from hearth.errors import UnreadableInput
 from hearth.inputs import Source
 from hearth.units import plural
 
 METHOD, THREAD, FRAME_TYPE = "jdk.types.Method", "java.lang.Thread", "jdk.types.FrameType"
-KINDS = {"JIT compiled": FrameKind.JIT, "C1 compiled": FrameKind.JIT, "Inlined": FrameKind.INLINED}
-KINDS["Kernel"] = FrameKind.KERNEL
+KINDS = {
+    "JIT compiled": FrameKind.JIT,
+    "C1 compiled": FrameKind.JIT,
+    "Inlined": FrameKind.INLINED,
+    "Kernel": FrameKind.KERNEL,
+}
 BYTE_FIELDS = ("weight", "allocationSize", "tlabSize", "size")
 DEFAULT_METRICS = (
     "jdk.ExecutionSample",
@@ -28,25 +34,16 @@ DEFAULT_METRICS = (
 
 def read(source: Source) -> Profile:
     builder = Builder("jfr")
-    warnings: list[str] = []
-    truncated = sum(_ChunkReader(builder, chunk).add_events() for chunk in chunks(source.read_bytes(), warnings))
-    for warning in warnings:
-        builder.warn(warning)
+    truncated = sum(_ChunkReader(builder, chunk).add_events() for chunk in chunks(source.read_bytes(), builder.warn))
     if truncated:
         advice = "Record with -XX:FlightRecorderOptions:stackdepth=2048 to keep them."
         builder.warn(f"The JVM dropped the outermost frames of {plural(truncated, 'event')}. {advice}")
     profile = builder.finish()
     if not profile.frames:
-        raise UnreadableInput("The recording holds no events with a stack." + " It is cut off." * bool(warnings))
+        raise UnreadableInput(" ".join(["The recording holds no events with a stack.", *builder.warnings]))
     names = [metric.name for metric in profile.metrics]
     profile.default_metric = next((names.index(name) for name in DEFAULT_METRICS if name in names), 0)
     return profile
-
-
-def warm_up() -> None:
-    from flames.readers import jfr_chunks
-
-    jfr_chunks.warm_up()
 
 
 class _ChunkReader:
@@ -59,17 +56,17 @@ class _ChunkReader:
 
     def add_events(self) -> int:
         """Returns how many of them have a truncated stack."""
-        builder, chunk = self.builder, self.chunk
+        builder, clock = self.builder, self.chunk.clock
         truncated = 0
-        for event, columns in chunk.events():
+        for event, columns in self.chunk.events():
             if not columns["stackTrace"].any():
                 continue
             rows = rows_of(self.stacks.keys, columns["stackTrace"])
             truncated += int(np.count_nonzero(self.stacks.is_truncated[rows[rows >= 0]]))
             threads = columns.get("sampledThread", columns.get("eventThread", np.zeros_like(rows)))
             leaves = self._leaves(rows, threads, columns["stackTrace"] != 0)
-            ticks = columns.get("startTime", np.nan) - float(chunk.start_ticks)
-            seconds = chunk.start_seconds + ticks / chunk.ticks_per_second
+            ticks = columns.get("startTime", np.nan) - float(clock.start_ticks)
+            seconds = clock.start_seconds + ticks / clock.ticks_per_second
             # async-profiler folds the samples of an idle thread into one event.
             builder.add_many(leaves, columns.get("samples", 1), builder.metric(event, "count", sampled=True), seconds)
             for field in BYTE_FIELDS:
@@ -77,7 +74,7 @@ class _ChunkReader:
                     metric = builder.metric(f"{event}.{field}", "bytes", sampled=True)
                     builder.add_many(leaves, columns[field], metric, seconds)
             if "duration" in columns and columns["duration"].any():
-                lasted = columns["duration"] / chunk.ticks_per_second
+                lasted = columns["duration"] / clock.ticks_per_second
                 metric = builder.metric(f"{event}.duration", "nanoseconds", sampled=True)
                 builder.add_many(leaves, np.round(lasted * 1e9), metric, seconds, lasted)
         return truncated
@@ -113,9 +110,9 @@ class _ChunkReader:
         methods, lines, types = (columns.get(name, zeros) for name in ("method", "lineNumber", "type"))
         method_keys = np.array(list(self.chunk.pools[METHOD]), np.int64)
         method_rows = rows_of(method_keys, methods)
-        distinct, rows = np.unique(
-            method_rows << 32 | np.where(lines < 2**24, lines, 0) << 8 | types & 0xFF, return_inverse=True
-        )
+        # One number per frame sorts far faster than three: 32 bits of method, 24 of line and 8 of type.
+        combined = method_rows << 32 | np.where(lines < 2**24, lines, 0) << 8 | types & 0xFF
+        distinct, rows = np.unique(combined, return_inverse=True)
         names = {row: self._method(int(method_keys[row])) for row in np.unique(distinct >> 32).tolist() if row >= 0}
         kinds = {key: KINDS.get(self._text(FRAME_TYPE, key, "description")) for key in self.chunk.pools[FRAME_TYPE]}
         frames = []

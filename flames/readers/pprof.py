@@ -1,6 +1,5 @@
 """pprof's profile.proto, from Go, gperftools, pprof-rs, JAX's memory profiler and many more."""
 
-import posixpath
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ THREAD_NAME_LABELS = ("thread", "thread name", "thread_name", "thread.name")
 THREAD_ID_LABELS = ("thread id", "thread_id", "thread.id", "tid")
 MISSING = "The file is cut off or damaged: some of its frames or names are missing."
 NO_SYMBOLS = "Some frames have no names. `go tool pprof -proto BINARY PROFILE` adds them."
+NO_MAPPING = ("", FrameKind.NORMAL, 0)
 # A field that is not declared repeated is merged, so the library lays every sample's numbers end to end.
 Columns = protos.message_classes(
     {
@@ -49,11 +49,11 @@ class _Reader:
     def __init__(self, builder: Builder, message: Any) -> None:
         self.builder = builder
         self.message = message
-        self.strings = [text.decode(errors="replace") for text in message.string_table] or [""]
+        self.strings: list[str] = [text.decode(errors="replace") for text in message.string_table] or [""]
 
     def text(self, index: int) -> str:
         if 0 <= index < len(self.strings):
-            return str(self.strings[index])
+            return self.strings[index]
         self.builder.warn(MISSING)
         return ""
 
@@ -92,7 +92,7 @@ class _Reader:
 
     def _locations(self) -> tuple[list[int], list[int]]:
         """The frames of all locations, innermost first, and how many each has."""
-        mappings = {mapping.id: (mapping, self.text(mapping.filename)) for mapping in self.message.mapping}
+        mappings = {mapping.id: self._mapping(mapping) for mapping in self.message.mapping}
         functions = {
             function.id: (self.text(function.name) or self.text(function.system_name), self.text(function.filename))
             for function in self.message.function
@@ -100,8 +100,7 @@ class _Reader:
         frames: list[int] = []
         sizes = []
         for location in self.message.location:
-            mapping, module = mappings.get(location.mapping_id, (None, ""))
-            own_kind = FrameKind.KERNEL if posixpath.basename(module).startswith("[kernel") else FrameKind.NORMAL
+            module, own_kind, shift = mappings.get(location.mapping_id, NO_MAPPING)
             lines = location.line
             sizes.append(len(lines) or 1)
             for place, line in enumerate(lines, 1):
@@ -112,12 +111,17 @@ class _Reader:
                 )
             if not lines:
                 # An offset into the binary is the same in every run, unlike the address.
-                shift = mapping.memory_start - mapping.file_offset if mapping else 0
                 address = location.address - shift if location.address >= shift else location.address
                 frames.append(self.builder.frame(hex(address), module=module, kind=own_kind))
         if frames and not functions:
             self.builder.warn(NO_SYMBOLS)
         return frames, sizes
+
+    def _mapping(self, mapping: Any) -> tuple[str, FrameKind, int]:
+        """The binary, the kind of its frames, and how far its addresses lie from its offsets."""
+        module = self.text(mapping.filename)
+        kind = FrameKind.KERNEL if module.startswith("[kernel") else FrameKind.NORMAL
+        return module, kind, mapping.memory_start - mapping.file_offset
 
     def metrics(self, leaves: Any, values: NDArray[np.float64]) -> int:
         """Returns the default metric."""

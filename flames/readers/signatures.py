@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import islice
 
-from hearth.inputs import Source
+from hearth.inputs import HEAD_BYTES, Source
 from hearth.jsons import json_start
 
 VARINT = rb"[\x80-\xff]{0,9}[\x00-\x7f]"
@@ -14,10 +14,15 @@ PPROF_VALUE_TYPE = rb"(?:\x08%b)?(?:\x10%b)?(?:\x18.)?" % (VARINT, VARINT)
 PPROF_MESSAGE_FIELDS = (1, 2, 3, 4, 5, 6, 11)
 PPROF_LAST_FIELD = 15
 PPROF_FIELDS_CHECKED = 64
+PAGE_START_CHARACTERS = 4096
 # A marshalled dict whose first key is a tuple of three.
 PSTATS = rb"[{\xfb](?:[)\xa9]\x03|[(\xa8]\x03\0\0\0)"
 # How flamegraph.pl and all that follow it end a frame's label: "(1,234 samples, 5.67%)".
-FLAME_LABEL = r" \((\d[\d,]{0,40}(?:\.\d{1,20})?) ?([^\n<,]{0,60}), (\d{1,9}(?:\.\d{1,9})?)%(; ?[^\n<)]{1,40})?\)"
+FLAME_LABEL = (
+    r" \((\d[\d,]{0,40}(?:\.\d{1,20})?) ?"  # the value
+    r"((?:[^\n<,()]|\([\w ]{1,20}\)){0,60}), "  # its unit, in free text
+    r"(\d{1,9}(?:\.\d{1,9})?)%(; ?[^\n<)]{1,40})?\)"  # its share, and in a diff its change
+)
 
 
 def json_with(*patterns: str) -> Callable[[Source], bool]:
@@ -47,6 +52,9 @@ def is_pstats(source: Source) -> bool:
 
 def is_flame_svg(source: Source) -> bool:
     text = source.head_text
+    # A saved web page can have megabytes of styles and scripts ahead of the drawing.
+    if len(source.head) == HEAD_BYTES and re.search(r"(?i)<html[\s>]|<!doctype html", text[:PAGE_START_CHARACTERS]):
+        text = source.read_text()
     return "<svg" in text and bool(re.search(FLAME_LABEL + r"\s*(?:</title>|'\))|<!-- ?Flame graph stack", text))
 
 

@@ -12,7 +12,7 @@ from flames.model import Indexes, Profile, Values
 from flames.readers.stack_tables import lost_frame
 from hearth.errors import UnreadableInput
 from hearth.inputs import Source
-from hearth.jsons import CUT_OFF, read_json
+from hearth.jsons import CUT_OFF, Number, read_json
 from hearth.units import SECONDS_PER, plural
 
 Index = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
@@ -31,17 +31,17 @@ class Shared(msgspec.Struct):
 class Event(msgspec.Struct, gc=False):
     type: str
     frame: Index
-    at: float
+    at: Number
 
 
 class Recording(msgspec.Struct, rename="camel"):
     name: str | None = None
     unit: str = "none"
-    start_value: float = 0
-    end_value: float = 0
+    start_value: Number = 0
+    end_value: Number = 0
     events: list[Event] = []
     samples: list[list[Index]] = []
-    weights: list[float] = []
+    weights: list[Number] = []
 
 
 class Document(msgspec.Struct):

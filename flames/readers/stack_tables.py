@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from flames import tree
 from flames.builder import Builder
 from flames.model import FrameKind, Indexes
+from hearth import limits
 from hearth.errors import UnreadableInput
 
 LOST = "(lost frames)"
@@ -43,7 +44,8 @@ def rows_of(ids: ArrayLike, wanted: ArrayLike) -> NDArray[np.intp]:
 
 
 def runs(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.intp]:
-    """The indexes of several ranges, end to end."""
+    """The indexes of several ranges, end to end. A small file can repeat a long range very often."""
+    limits.STACK_FRAMES.check(lengths.sum())
     indexes: NDArray[np.intp] = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
     indexes += np.arange(len(indexes))
     return indexes

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from flames.builder import Builder
-from flames.model import Profile
+from flames.model import FrameKind, Profile
 from flames.readers.signatures import FLAME_LABEL
 from flames.readers.stack_tables import LOST, lost_frame, place_in
 from hearth.errors import UnreadableInput
@@ -29,6 +29,7 @@ UNITS = {
     **dict.fromkeys(("ms", "milliseconds"), "milliseconds"),
     **dict.fromkeys(("s", "seconds"), "seconds"),
 }
+KINDS = {str(kind.value): kind for kind in FrameKind}
 EDGE_TOLERANCE = 1e-4
 # Boxes with no width can share a place. This many are tried as a frame's parent.
 MOST_NEIGHBOURS = 64
@@ -44,9 +45,13 @@ class Box:
     left: float
     right: float
     y: float
+    marks: dict[str, str]  # Hearth's own drawings say what a box stands for
     node: int = 0
     unclaimed: float = 0  # the value that no child has taken
     parent: "Box | None" = None
+
+    def __post_init__(self) -> None:
+        self.unclaimed = self.value
 
     @property
     def middle(self) -> float:
@@ -64,9 +69,12 @@ def read(source: Source) -> Profile:
     if not boxes:
         raise UnreadableInput("The flame graph holds no frames with a label such as 'main (12 samples, 3.4%)'.")
     root, rows = _rows(boxes, drawing)
-    unit = UNITS.get(root.unit, root.unit)
-    builder.metric("samples" if unit == "count" else root.unit, unit, sampled=unit == "count")
-    root.node = builder.thread()
+    stated = next((group.attrib for group in drawing.iter("g") if "data-metric" in group.attrib), {})
+    unit = stated.get("data-unit") or UNITS.get(root.unit, root.unit)
+    builder.metric(stated.get("data-metric") or root.unit or "samples", unit, sampled=root.unit == "samples")
+    # A drawing of threads has nothing outside them, and must not gain a nameless one.
+    first = rows[0][1][0] if rows else root
+    root.node = builder.thread(first.name if "data-thread" in first.marks and not is_cut_off else "")
     orphans = _link(builder, root, rows)
     if is_cut_off and root.unclaimed > 0:
         root.node = builder.child(root.node, lost_frame(builder))
@@ -77,7 +85,9 @@ def read(source: Source) -> Profile:
     if is_cut_off:
         builder.warn("Each frame keeps its total, but its self value includes that of any callees that were lost.")
     if any(box.is_diff for box in boxes):
-        builder.warn("This is a differential flame graph: its widths were read, which show one of its two sides.")
+        builder.warn(
+            "This is a differential flame graph: the values in its labels were read, which are the later run's."
+        )
     return builder.finish()
 
 
@@ -97,10 +107,8 @@ def _boxes(drawing: Element) -> Iterator[Box]:
             left, width = (_length(shape, name) for name in (("fg:x", "fg:w") if shape.get("fg:w") else ("x", "width")))
             value, unit, percent, change = ending.groups()
             name = label[: ending.start()].strip()
-            number = float(value.replace(",", ""))
-            yield Box(
-                name, number, unit, float(percent), bool(change), left, left + width, _length(shape, "y"), 0, number
-            )
+            place = left, left + width, _length(shape, "y")
+            yield Box(name, float(value.replace(",", "")), unit, float(percent), bool(change), *place, element.attrib)
 
 
 def _length(shape: Element, attribute: str) -> float:
@@ -141,7 +149,7 @@ def _lost_root(boxes: list[Box], drawing: Element) -> Box:
     stated = drawing.find(".//*[@total_samples]")
     total = round(widest.value * 100 / widest.percent) if widest.percent else 0
     total = total if stated is None else _length(stated, "total_samples")
-    return Box("", total, widest.unit, 100, False, -np.inf, np.inf, 0, 0, total)
+    return Box("", total, widest.unit, 100, False, -np.inf, np.inf, 0, {})
 
 
 def _link(builder: Builder, root: Box, rows: list[tuple[int, list[Box]]]) -> int:
@@ -150,7 +158,6 @@ def _link(builder: Builder, root: Box, rows: list[tuple[int, list[Box]]]) -> int
     placed = [root]
     skyline = np.zeros(len(middles), np.int32)  # at each middle, the deepest box so far that covers it
     above, above_depth = [root], 0
-    frames: dict[str, int] = {}
     orphans = 0
     for depth, row in rows:
         lefts = [box.left for box in above]
@@ -164,16 +171,22 @@ def _link(builder: Builder, root: Box, rows: list[tuple[int, list[Box]]]) -> int
                 while parent.parent and not parent.has_room_for(box):
                     parent = parent.parent
                 under = builder.child(parent.node, lost_frame(builder))
-            if box.name not in frames:
-                is_lost = box.name == LOST
-                frames[box.name] = lost_frame(builder) if is_lost else builder.frame(box.name, *place_in(box.name))
-            box.parent, box.node = parent, builder.child(under, frames[box.name])
+            box.parent, box.node = parent, _node(builder, box, under)
             parent.unclaimed -= box.value
         for box in row:
             skyline[bisect_left(middles, box.left) : bisect_right(middles, box.right)] = len(placed)
             placed.append(box)
         above, above_depth = row, depth
     return orphans
+
+
+def _node(builder: Builder, box: Box, under: int) -> int:
+    if "data-thread" in box.marks:
+        return builder.thread(box.name)
+    if "data-file" in box.marks:
+        return builder.child(under, builder.frame("Source", box.marks["data-file"]))
+    kind = FrameKind.PLACEHOLDER if box.name == LOST else KINDS.get(box.marks.get("data-kind", ""), FrameKind.NORMAL)
+    return builder.child(under, builder.frame(box.name, *place_in(box.name), kind=kind))
 
 
 def _parent_among(above: list[Box], lefts: list[float], box: Box) -> Box | None:

@@ -3,19 +3,17 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 
-from flames.readers.signatures import is_trace as is_trace
 from flames.readers.spans import NO_ARGUMENTS, Arguments, Span, Track
 from flames.readers.xla_tracks import without_xla_summaries
 from hearth.inputs import Source
-from hearth.jsons import read_json
+from hearth.jsons import Number, read_json
 from hearth.units import plural
 
 Id = int | str | float | None
-Microseconds = Annotated[float, msgspec.Meta(ge=-1e19, le=1e19)]
 
 
 class Event(msgspec.Struct, gc=False):
@@ -25,9 +23,9 @@ class Event(msgspec.Struct, gc=False):
     pid: Id = 0
     tid: Id = 0
     id: Id = None
-    ts: Microseconds | None = None
-    dur: Microseconds | None = None
-    tdur: Microseconds | None = None
+    ts: Number | None = None  # microseconds
+    dur: Number | None = None
+    tdur: Number | None = None
     sf: Id = None  # a sample's stack frame
     args: Arguments | str | list[Any] | None = None
 

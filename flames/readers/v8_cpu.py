@@ -10,7 +10,7 @@ from flames.builder import Builder
 from flames.model import Indexes, Profile, Values
 from flames.readers.stack_tables import add_table, rows_of
 from hearth.inputs import Source
-from hearth.jsons import read_json
+from hearth.jsons import Number, read_json
 
 NodeId = Annotated[int, msgspec.Meta(ge=-1, lt=2**53)]
 
@@ -28,17 +28,17 @@ class Node(CallFrame, gc=False):
     call_frame: CallFrame | None = None
     parent: NodeId = -1
     children: "list[NodeId | Node]" = []
-    hit_count: float = 0
-    self_size: float = 0
+    hit_count: Number = 0
+    self_size: Number = 0
 
 
 class Recording(msgspec.Struct, rename="camel"):
     nodes: list[Node] = []
     head: Node | None = None
     samples: list[NodeId] = []
-    start_time: float = 0
-    time_deltas: list[float] = []
-    timestamps: list[float] = []
+    start_time: Number = 0
+    time_deltas: list[Number] = []
+    timestamps: list[Number] = []
 
 
 def read(source: Source) -> Profile:

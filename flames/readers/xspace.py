@@ -1,27 +1,29 @@
 """The xplane.pb of XLA's profiler, as spans per thread and the HLO modules that it embeds."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
-from flames.readers.signatures import is_xspace as is_xspace
 from flames.readers.spans import NO_ARGUMENTS, Arguments, Span, Track
 from flames.readers.xla_tracks import without_xla_summaries
 from hearth.inputs import Source
+from hearth.protos import message_classes, parse
 
 SCHEMA = {
     "Space": "1 repeated Plane planes; 2 repeated string errors",
     "Plane": """1 int64 id; 2 string name; 3 repeated Line lines; 4 repeated EventEntry event_metadata;
         5 repeated StatEntry stat_metadata""",
     "Line": "1 int64 id; 2 string name; 3 int64 timestamp_ns; 4 repeated Event events; 11 string display_name",
-    "Event": "1 int64 metadata_id; 2 int64 offset_ps; 3 int64 duration_ps; 4 repeated Stat stats",
+    # Stats stay encoded, so that the many unwanted ones cost nothing and repeated ones are decoded once.
+    "Event": "1 int64 metadata_id; 2 int64 offset_ps; 3 int64 duration_ps; 4 repeated bytes stats",
     "Stat": """1 int64 metadata_id; 3 uint64 uint64_value; 4 int64 int64_value; 5 bytes str_value;
         6 bytes bytes_value; 7 uint64 ref_value""",
     "EventEntry": "1 int64 key; 2 EventMetadata value",
-    "EventMetadata": "1 int64 id; 2 bytes name; 4 bytes display_name; 5 repeated Stat stats",
+    "EventMetadata": "1 int64 id; 2 bytes name; 4 bytes display_name; 5 repeated bytes stats",
     "StatEntry": "1 int64 key; 2 StatMetadata value",
     "StatMetadata": "1 int64 id; 2 bytes name",
 }
+MESSAGES = message_classes(SCHEMA)
 WANTED_STATS = ("hlo_module", "hlo_op", "program_id")
 
 
@@ -32,18 +34,9 @@ class XSpace:
     warnings: list[str]
 
 
-@cache
-def space_class() -> Any:
-    from hearth.protos import message_classes
-
-    return message_classes(SCHEMA)["Space"]
-
-
 def read_xspace(source: Source) -> XSpace:
-    from hearth.protos import parse
-
     found = XSpace([], {}, [])
-    space = parse(space_class(), source.read_bytes(), "xplane.pb", found.warnings)
+    space = parse(MESSAGES["Space"], source.read_bytes(), "xplane.pb", found.warnings)
     found.warnings += [f"The profiler reported: {error}" for error in space.errors[:3]]
     for message in space.planes:
         plane = _Plane(message)
@@ -57,35 +50,46 @@ class _Plane:
     def __init__(self, plane: Any) -> None:
         self.name = plane.name
         self.stat_names = {entry.key: entry.value.name.decode(errors="replace") for entry in plane.stat_metadata}
-        self.wanted = {key: name for key, name in self.stat_names.items() if name in WANTED_STATS}
+        self.wanted = tuple(self._openings(WANTED_STATS))
         self.hlo_protos: dict[str, bytes] = {}
-        self.kinds: dict[int, tuple[str, dict[str, Any]]] = {}
+        self.kinds: dict[int, tuple[str, list[bytes]]] = {}
+        self.arguments: dict[tuple[bytes, ...], Arguments] = {(): NO_ARGUMENTS}
+        embeds_module = tuple(self._openings(("Hlo Proto",)))
         for entry in plane.event_metadata:
             name = (entry.value.display_name or entry.value.name).decode(errors="replace")
-            self.kinds[entry.key] = name, self._stats(entry.value.stats)
+            self.kinds[entry.key] = name, [stat for stat in entry.value.stats if stat.startswith(self.wanted)]
             for stat in entry.value.stats:
-                if self.stat_names.get(stat.metadata_id) == "Hlo Proto":
-                    self.hlo_protos[name] = stat.bytes_value
+                if stat.startswith(embeds_module):
+                    self.hlo_protos[name] = _decoded(stat).bytes_value
 
     def track(self, line: Any) -> Track:
         spans = []
-        origin = line.timestamp_ns
+        origin, wanted = line.timestamp_ns, self.wanted
         for event in line.events:
             # A plane's names follow its events, so a cut-off file lacks them.
-            name, stats = self.kinds.get(event.metadata_id) or (f"(event {event.metadata_id})", {})
-            stats = stats | self._stats(event.stats)
+            name, shared = self.kinds.get(event.metadata_id) or (f"(event {event.metadata_id})", [])
+            stats = (*shared, *[stat for stat in event.stats[:] if stat.startswith(wanted)])
+            arguments = self.arguments.get(stats) or self._arguments(stats)
             start = event.offset_ps
             end = start + max(event.duration_ps, 0)
-            spans.append(
-                Span(name, origin + start // 1000, origin + end // 1000, Arguments(**stats) if stats else NO_ARGUMENTS)
-            )
+            spans.append(Span(name, origin + start // 1000, origin + end // 1000, arguments))
         return Track(self.name, line.display_name or line.name or f"thread {line.id}", spans, f"{self.name} {line.id}")
 
-    def _stats(self, stats: Any) -> dict[str, Any]:
-        wanted = self.wanted
-        return {wanted[stat.metadata_id]: self._value(stat) for stat in stats if stat.metadata_id in wanted}
+    def _openings(self, names: tuple[str, ...]) -> Iterator[bytes]:
+        """How the stats of these names start: with their id, as fields are written in order."""
+        for key, name in self.stat_names.items():
+            if key and name in names:
+                yield MESSAGES["Stat"](metadata_id=key).SerializeToString()
 
-    def _value(self, stat: Any) -> Any:
-        if stat.ref_value:
-            return self.stat_names.get(stat.ref_value)
-        return stat.str_value.decode(errors="replace") or stat.uint64_value or stat.int64_value
+    def _arguments(self, stats: tuple[bytes, ...]) -> Arguments:
+        values = {}
+        for stat in map(_decoded, stats):
+            text = self.stat_names.get(stat.ref_value) if stat.ref_value else stat.str_value.decode(errors="replace")
+            if (name := self.stat_names.get(stat.metadata_id)) in WANTED_STATS:
+                values[name] = text or stat.uint64_value or stat.int64_value
+        self.arguments[stats] = Arguments(**values)
+        return self.arguments[stats]
+
+
+def _decoded(stat: bytes) -> Any:
+    return parse(MESSAGES["Stat"], stat, "xplane.pb")
