@@ -63,6 +63,7 @@ def _tree(subject: Subject, drawn: outline.Outline, selves: list[Values], *, com
     header = {
         "complete": complete,
         "estimated": profile.estimated,
+        "warnings": profile.warnings,
         "diff": difference and {"metric": difference.metric, "byShare": difference.by_share},
         "metric": subject.metrics[-1].name,
         "metrics": [

@@ -35,7 +35,7 @@ PAGE = """<?xml version="1.0" encoding="UTF-8"?>
 <rect width="100%" height="100%" fill="#fff"/>
 <text x="{margin}" y="22" font-size="15" font-weight="600">{title}</text>
 <text x="{margin}" y="41" font-size="12" fill="#645f57">{notes}</text>
-<text id="details" x="{margin}" y="62" font-size="12"> </text>
+<text id="details" x="{margin}" y="62" font-size="12">{warning}</text>
 <g id="frames" data-metric="{metric}" data-unit="{unit}" data-character="{character}" data-partial="{partial}">
 {boxes}</g>
 <script><![CDATA[
@@ -68,6 +68,7 @@ def draw(subject: Subject) -> bytes:
         partial="yes" if least_share else "",
         title=_escape(subject.title),
         notes="".join(_notes(subject, is_pruned=bool(least_share))),
+        warning=_escape(next(iter(profile.warnings), "")),
         boxes="".join(_boxes(subject, drawn, totals)),
         script=_script(),
     ).encode(errors="replace")

@@ -141,7 +141,8 @@ def test_a_deep_trunk_folds_and_a_spike_stays_out_of_the_way(viewer):
     assert viewer.rows()[-2:] == [["4,997 frames folded"], ["all"]]
     viewer.click("left")
     assert len(viewer.page.url) < 300
-    viewer.click("4,998 frames folded")
+    assert ["left"] in viewer.rows()
+    viewer.click("4,997 frames folded")
     assert ["left"] in viewer.rows()
     assert "unfold=1" in viewer.page.url
 

@@ -1,6 +1,7 @@
 // All that follows from a profile and the state in the URL. Each part is worked out when first asked for,
 // and again only when what it depends on has changed.
 import { callees, callers, inverted } from "./branches.js";
+import { huesByPackage } from "./colours.js";
 import { Kind } from "./payload.js";
 import { Marks, matching, named } from "./search.js";
 import { lengthOf, valuesIn } from "./timeline.js";
@@ -140,6 +141,11 @@ export class Analysis {
       }
       return { head, base, rows };
     });
+  }
+
+  get packageHues() {
+    if (!this.host.get("colour") || this.profile.diff) return null;
+    return this.#keep("hues", [this.sums], () => huesByPackage(this.profile.functions.packages, this.sums.head));
   }
 
   /** @returns {Marks | null} */

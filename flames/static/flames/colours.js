@@ -3,7 +3,7 @@ import { Kind } from "./payload.js";
 
 const TOKENS = ["surface", "sunken", "line", "text", "muted", "accent", "match"];
 const OWN_TOKENS = ["ink", "plain", "found", "worse", "worse-tint", "better", "better-tint"];
-const GOLDEN_ANGLE = 137.5;
+const PACKAGE_HUES = [20, 55, 95, 135, 175, 215, 255, 295, 340];
 
 export const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 
@@ -20,15 +20,34 @@ export function readTheme(/** @type {Element} */ element) {
   ]);
 }
 
-export function packageColour(/** @type {string} */ name) {
-  let hash = 0;
-  for (const character of name) hash = (hash * 31 + character.codePointAt(0)) % 3607;
-  const lightness = (darkScheme.matches ? 0.7 : 0.8) + (hash % 3) * 0.035;
-  return `oklch(${lightness} ${name ? 0.095 : 0.01} ${(hash * GOLDEN_ANGLE) % 360})`;
+/** The heaviest packages each get a hue of their own: the one that their name points to, or the next that is free. */
+export function huesByPackage(/** @type {string[]} */ packages, /** @type {import("./tree.js").Side} */ { self }) {
+  const weights = new Map();
+  packages.forEach((name, row) => name && self[row] && weights.set(name, (weights.get(name) ?? 0) + self[row]));
+  const free = [...PACKAGE_HUES];
+  const heaviest = [...weights].sort((a, b) => b[1] - a[1]).slice(0, free.length);
+  const take = (name) => {
+    const hash = [...name].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 3607, 0);
+    const wanted = PACKAGE_HUES[hash % PACKAGE_HUES.length];
+    return free.splice(
+      Math.max(
+        0,
+        free.findIndex((hue) => hue >= wanted),
+      ),
+      1,
+    )[0];
+  };
+  return new Map(heaviest.map(([name]) => [name, take(name)]));
 }
 
-export function frameColour(/** @type {import("./payload.js").Profile} */ profile, frame, byPackage) {
-  const [row, kind] = [profile.frames.functions[frame], profile.frames.kinds[frame]];
-  if (byPackage && kind < Kind.PLACEHOLDER) return packageColour(profile.functions.packages[row]);
-  return paletteOf(profile)[kind][profile.functions.shades[row]];
+/** Grey for the other packages, which have no hue. */
+export function packageColour(/** @type {number | undefined} */ hue) {
+  return `oklch(${darkScheme.matches ? 0.74 : 0.84} ${hue ? 0.1 : 0.01} ${hue ?? 80})`;
+}
+
+/** @param {import("./payload.js").Profile} profile @param {number} frame @param {Map<string, number> | null} packageHues */
+export function frameColour(profile, frame, packageHues) {
+  const row = profile.frames.functions[frame];
+  if (packageHues) return packageColour(packageHues.get(profile.functions.packages[row]));
+  return paletteOf(profile)[profile.frames.kinds[frame]][profile.functions.shades[row]];
 }

@@ -5,6 +5,7 @@ import { KIND_NAMES, fateBadge, figure, placeText } from "./figures.js";
 import { legend } from "./legend.js";
 import { exactPattern } from "./search.js";
 import { zoomedBranch } from "./stage.js";
+import { pathEnd } from "./wording.js";
 
 /**
  * @typedef {import("./analysis.js").Analysis} Analysis
@@ -112,9 +113,9 @@ export function details(analysis, moreActions) {
       copyButton("Copy", name),
       frame.name !== name && !name.startsWith(frame.name) && copyButton("Copy symbol", frame.name),
       h(
-        url ? "a" : "span",
-        { class: `flames-place ${url ? "" : "muted"}`, href: url || null, rel: (url && "noreferrer") || null },
-        place,
+        "span",
+        { class: "flames-place muted", title: place },
+        url ? h("a", { href: url, rel: "noreferrer" }, pathEnd(place)) : pathEnd(place),
       ),
     ),
     h(

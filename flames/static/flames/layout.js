@@ -73,11 +73,12 @@ function addTicks(/** @type {Box} */ rest, /** @type {Branch} */ child, at, allM
   }
 }
 
-/** How many rows after the root to fold: the middle of the trunk, those leading rows that one frame fills. */
+/** How many rows after the root to fold: of the zoomed frame's callers, or else of the rows that one frame fills. */
 export function foldableRows(/** @type {Box[][]} */ rows, /** @type {number} */ width) {
   const fills = (box) => box.branch && box.left <= NARROWEST && box.right >= width - NARROWEST;
-  const firstSplit = rows.findIndex((row) => !row.some(fills));
-  const count = (firstSplit < 0 ? rows.length : firstSplit) - 1 - KEPT_AFTER_FOLD;
+  const isTrunk = rows[0]?.[0].isContext ? (box) => box.isContext : fills;
+  const end = rows.findIndex((row) => !row.some(isTrunk));
+  const count = (end < 0 ? rows.length : end) - 1 - KEPT_AFTER_FOLD;
   return count < FEWEST_FOLDED ? 0 : count;
 }
 

@@ -7,7 +7,6 @@ import { valueText } from "./wording.js";
 
 /** @typedef {import("./analysis.js").Analysis} Analysis */
 
-const MOST_PACKAGES = 8;
 const HINTS = {
   graph: "A frame is as wide as its share, callees included. Click one to zoom.",
   sides: "Both sides have one scale and one zoom. Click a frame to zoom.",
@@ -23,20 +22,8 @@ function entry(/** @type {string} */ colour, /** @type {string} */ label) {
   return h("span", { class: "flames-entry" }, swatch, label);
 }
 
-function heaviestPackages(/** @type {Analysis} */ { sums, profile }) {
-  const weights = new Map();
-  for (const row of sums.rows) {
-    const name = profile.functions.packages[row];
-    if (name) weights.set(name, (weights.get(name) ?? 0) + sums.head.self[row]);
-  }
-  return [...weights]
-    .sort((a, b) => b[1] - a[1])
-    .slice(0, MOST_PACKAGES)
-    .map(([name]) => name);
-}
-
 function entries(/** @type {Analysis} */ analysis) {
-  const { profile, host } = analysis;
+  const { profile, packageHues } = analysis;
   if (profile.diff) {
     const hatched = "repeating-linear-gradient(135deg, var(--flame-better) 0 3px, var(--flame-better-tint) 3px 4px)";
     return [
@@ -45,7 +32,7 @@ function entries(/** @type {Analysis} */ analysis) {
       entry(hatched, "vanished"),
     ];
   }
-  if (host.get("colour")) return heaviestPackages(analysis).map((name) => entry(packageColour(name), name));
+  if (packageHues) return [...packageHues, ["other"]].map(([name, hue]) => entry(packageColour(hue), name));
   const kinds = [Kind.KERNEL, Kind.JIT, Kind.INLINED].filter((kind) => profile.frames.kinds.includes(kind));
   return kinds.map((kind) => entry(paletteOf(profile)[kind][4], KIND_NAMES[kind]));
 }

@@ -21,7 +21,7 @@ export class Painter {
     this.profile = analysis.profile;
     this.found = analysis.found;
     this.selected = analysis.selected;
-    this.byPackage = analysis.host.get("colour") === "package";
+    this.packageHues = analysis.packageHues;
     this.height = rowHeight > 5 ? rowHeight - 1 : rowHeight;
     this.font = `${rowHeight < 18 ? 11 : 12}px ${theme.font}`;
     this.isItalic = false;
@@ -80,7 +80,7 @@ export class Painter {
   #place(/** @type {Box} */ box) {
     const left = Math.round(Math.max(0, box.left));
     const width = Math.round(Math.min(this.width, box.right)) - left;
-    return [left, width > 2 ? width - 1 : width];
+    return [left, width > 3 ? width - 1 : width];
   }
 
   #paintFrame(/** @type {Box} */ box, left, top, width) {
@@ -96,7 +96,7 @@ export class Painter {
         ? theme.plain
         : isFound
           ? theme.found
-          : frameColour(profile, box.frame, this.byPackage);
+          : frameColour(profile, box.frame, this.packageHues);
       context.fillRect(left, top, width, this.height);
     }
     if (isFaded) {

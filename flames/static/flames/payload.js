@@ -20,6 +20,7 @@ const ARRAYS = { uint8: Uint8Array, uint16: Uint16Array, uint32: Uint32Array, fl
  * @typedef {object} Profile
  * @property {boolean} complete false for the pruned first picture
  * @property {boolean} estimated
+ * @property {string[]} warnings
  * @property {boolean} splitsThreads by default
  * @property {{metric: string, byShare: boolean} | null} diff its two metrics are the base and the head
  * @property {string} metric the default one's name

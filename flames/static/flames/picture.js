@@ -19,11 +19,12 @@ import { Painter } from "./painter.js";
  * @property {(box: Box) => void} onPick
  * @property {(span: Span, replace: boolean) => void} onSpan
  * @property {boolean} rootBelow
+ * @property {boolean} [folds] a long trunk may be folded
  * @property {"base" | "head"} [side]
  * @property {Scene["layOut"]} [layOutBoth] both sides of a diff as one, which keeps the rows of their pictures level
  */
 
-const [LOWEST_ROW, TALLEST_ROW] = [16, 26];
+const [LOWEST_ROW, USUAL_ROW, TALLEST_ROW] = [16, 20, 28];
 const TELLING_WIDTH = 12;
 const SETTLING_MILLISECONDS = 120;
 
@@ -85,15 +86,16 @@ export class Picture {
     [this.width, this.height] = [this.scroller.clientWidth, this.scroller.clientHeight];
     const { scene, width, height } = this;
     if (!scene || !width || !height) return;
-    const [squeezes, unfolds] = ["fit", "unfold"].map((state) => scene.analysis.host.get(state));
+    const squeezes = scene.analysis.host.get("fit");
     const own = scene.layOut(this.span, width);
     const guide = scene.layOutBoth?.(this.span, width) ?? own;
     // A thin spike does not count: it is there to scroll to.
     const telling = 1 + guide.findLastIndex((row) => row.some((box) => box.right - box.left >= TELLING_WIDTH));
-    const folded = !squeezes && !unfolds && telling * LOWEST_ROW > height ? foldableRows(guide, width) : 0;
+    const folded = scene.folds && !squeezes && telling * LOWEST_ROW > height ? foldableRows(guide, width) : 0;
     const saved = Math.max(0, folded - 1);
     this.rows = fold(own, folded, width);
-    this.rowHeight = Math.min(TALLEST_ROW, Math.max(LOWEST_ROW, Math.floor(height / (telling - saved))));
+    const fitting = (rows, tallest) => Math.min(tallest, Math.floor(height / (rows - saved)));
+    this.rowHeight = Math.max(LOWEST_ROW, fitting(telling, USUAL_ROW), fitting(guide.length, TALLEST_ROW));
     if (squeezes) this.rowHeight = Math.min(this.rowHeight, height / guide.length);
     this.sheetHeight = Math.max(height, Math.floor(Math.max(guide.length - saved, this.rows.length) * this.rowHeight));
     this.sheet.style.height = `${this.sheetHeight}px`;

@@ -36,6 +36,7 @@ function branchScene(analysis, top, zoom, { side = undefined, rootBelow = Boolea
     analysis,
     side,
     rootBelow,
+    folds: top === analysis.top("graph") && !host.get("unfold"),
     key: [analysis.view, host.get(zoom), analysis.selected?.row, rootBelow, host.get("unfold")].join(),
     span: parsePair(host.get(spanState)) ?? [0, 1],
     layOut: (span, width) => layOut(focus, scale, span, width),

@@ -3,7 +3,7 @@ import { h } from "../hearth/dom.js";
 import { formatValue } from "../hearth/units.js";
 import { frameColour } from "./colours.js";
 import { fateBadge } from "./figures.js";
-import { changeClass, changeText, plural, shareText, sideText } from "./wording.js";
+import { changeClass, changeText, pathEnd, plural, shareText, sideText } from "./wording.js";
 
 /**
  * @typedef {import("./analysis.js").Analysis} Analysis
@@ -64,19 +64,20 @@ function changeColumns(/** @type {Analysis} */ analysis) {
 
 /** @returns {Column} */
 function nameColumn(/** @type {Analysis} */ analysis) {
-  const { profile, sums, host } = analysis;
+  const { profile, sums } = analysis;
   const { shown, labels, files, packages } = profile.functions;
   const cell = (row) => {
     const swatch = profile.diff ? null : h("i", { class: "flames-swatch" });
     swatch?.style.setProperty(
       "background",
-      frameColour(profile, profile.frames.functions.indexOf(row), host.get("colour")),
+      frameColour(profile, profile.frames.functions.indexOf(row), analysis.packageHues),
     );
     const name = h("button", { class: "quiet", title: shown[row] }, shown[row].length > 80 ? labels[row] : shown[row]);
+    const source = files[row] || packages[row];
     const origin = h(
       "span",
-      { class: "muted flames-spare" },
-      shown[row].includes(files[row] || packages[row]) ? "" : files[row] || packages[row],
+      { class: "muted flames-spare", title: source },
+      shown[row].includes(source) ? "" : pathEnd(source),
     );
     return h(
       "td",

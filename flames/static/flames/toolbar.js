@@ -141,6 +141,8 @@ function chips(/** @type {Analysis} */ analysis) {
     ...listed,
     listed.length && note("muted", `${shareText(analysis, tree.head.total[0])} of the profile is shown`),
     profile.estimated && note("caution", "Estimated from a call graph: self values are exact, and the stacks are not."),
+    // A server's page has these above the viewer.
+    host.offline && profile.warnings.length && note("caution", profile.warnings.join(" ")),
     analysis.metric.clipped && note("caution", "Stacks with a negative value are left out."),
   ].filter(Boolean);
 }

@@ -13,7 +13,8 @@ export const shareText = (/** @type {Analysis} */ analysis, /** @type {number} *
 export function valueText(/** @type {Analysis} */ { metric, profile }, /** @type {number} */ value) {
   const text = formatValue(value, metric.unit);
   if (/seconds$|^bytes$|^flops$/.test(metric.unit)) return text;
-  return `${text} ${["count", "period", ""].includes(metric.unit) ? (profile.diff?.metric ?? metric.name) : metric.unit}`;
+  const noun = ["count", "period", ""].includes(metric.unit) ? (profile.diff?.metric ?? metric.name) : metric.unit;
+  return `${text} ${value === 1 && noun === "samples" ? "sample" : noun}`;
 }
 
 export const changeText = (/** @type {Analysis} */ analysis, /** @type {number} */ base, /** @type {number} */ head) =>
@@ -27,6 +28,9 @@ export const changeClass = (/** @type {number} */ change) => (change > 0 ? "wors
 
 export const fate = (/** @type {number} */ base, /** @type {number} */ head) =>
   base && !head ? "removed" : head && !base ? "new" : "";
+
+/** The end of a path tells most. */
+export const pathEnd = (/** @type {string} */ path) => path.replace(/^.{8,}((?:\/[^/]+){3})$/, "…$1");
 
 export function rangeText(/** @type {[number, number]} */ [from, to]) {
   return `${formatValue(to - from, "seconds")} from ${formatValue(from, "seconds")}`;
