@@ -95,6 +95,7 @@ def _clicks(page: Page) -> Iterator[State]:
     yield from (box.opens for box in page.drawing.boxes)
     yield from (cluster.closes for cluster in page.drawing.clusters)
     yield from (link.state for link in page.actions)
+    yield from (link.state for section in (page.start.sections if page.start else ()) for link in section.links)
     for control in page.controls:
         for value, _ in control.choices[:8]:
             if value != control.value:

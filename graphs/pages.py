@@ -69,6 +69,7 @@ class Panel(msgspec.Struct, omit_defaults=True):
     sections: list[Section] = []
     box: str = ""  # the `select` of the box that stands for it, where that is not what was asked for
     reveal: State = {}  # changes that bring it into the drawing; the viewer makes them if it is not there
+    path_end: str = ""  # what the option `between` takes for it; the viewer then offers paths from and to it
     history: tuple[str, str] | None = None  # the name and file of its row in the summary
     related: list[tuple[str, str]] = []  # another kind, and what to select in it
     has_source: bool = False

@@ -1,6 +1,6 @@
 """Questions about a directed graph whose nodes are the numbers from 0. None of them recurses."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
 import rustworkx as rx
@@ -99,6 +99,16 @@ class Digraph:
     def _components_below(self, place: int) -> set[int]:
         of, successors = self.component_of, self._graph.successor_indices
         return {of[below] for node in self.components[place] for below in successors(node)} - {place}
+
+
+def heaviest_acyclic(size: int, weights: Mapping[Pair, float]) -> list[Pair]:
+    """The edges less each that would close a cycle with heavier ones."""
+    graph: rx.PyDiGraph[None, None] = rx.PyDiGraph()
+    graph.add_nodes_from([None] * size)
+    for source, target in sorted(weights, key=lambda pair: (-weights[pair], pair)):
+        if source != target and not rx.has_path(graph, target, source):
+            graph.add_edge(source, target, None)
+    return list(graph.edge_list())
 
 
 def neighbourhood(

@@ -16,9 +16,9 @@ SAMPLE_WIDTH, SAMPLE_HEIGHT = 24, 16
 LONGEST_TOOLTIP = 600
 
 
-def document(width: float, height: float, content: str, attributes: str = "") -> str:
+def document(width: float, height: float, content: str) -> str:
     size = f'width="{width:.0f}" height="{height:.0f}" viewBox="0 0 {width:.0f} {height:.0f}"'
-    return f'<svg xmlns="http://www.w3.org/2000/svg" class="drawing" {size} font-family="{FONT}"{attributes}>{content}</svg>'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" class="drawing" {size} font-family="{FONT}">{content}</svg>'
 
 
 def picture(drawing: Drawing, layout: Layout, *, interactive: bool) -> str:
@@ -91,6 +91,7 @@ def _cluster(place: int, cluster: Cluster, at: Rectangle, interactive: bool) -> 
 def _edge(edge: Edge, route: Route) -> str:
     colour = palette.EDGE_COLOURS[edge.tone]
     width = 1.1 if edge.tone in ("plain", "faint") else 1.9
+    stroke = f'stroke="{colour}" stroke-width="{width}"{DASHES[edge.stroke]}'
     start, *rest = (f"{x:.1f} {y:.1f}" for x, y in route.curve)
     (base_x, base_y), (tip_x, tip_y) = route.curve[-1], route.tip
     length = hypot(tip_x - base_x, tip_y - base_y) or 1
@@ -99,7 +100,7 @@ def _edge(edge: Edge, route: Route) -> str:
     head = f'class="hollow" fill="{palette.PAPER}"' if edge.hollow else f'class="solid" fill="{colour}"'
     parts = [
         _tooltip(edge.tooltip),
-        f'<path d="M{start}C{" ".join(rest)}" fill="none" stroke="{colour}" stroke-width="{width}"{DASHES[edge.stroke]}/>',
+        f'<path d="M{start}C{" ".join(rest)}" fill="none" {stroke}/>',
         f'<polygon points="{" ".join(f"{x:.1f},{y:.1f}" for x, y in corners)}" {head} stroke="{colour}"/>',
     ]
     ink = palette.MUTED if edge.tone in ("plain", "faint") else colour

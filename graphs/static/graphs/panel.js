@@ -13,6 +13,7 @@ export function panelView(panel, host, go, { closes, hasSource }) {
   const historyUrl = panel.history && host.historyUrl(...panel.history);
   const buttons = [
     ...actions.map((link) => linkButton(link, go)),
+    panel.path_end && !host.offline && pathButtons(panel.path_end, host.get("from"), go),
     hasSource && h("button", { onclick: () => go({ tab: "source" }) }, "Source"),
     historyUrl && h("a", { class: "button", href: historyUrl }, "History"),
     ...related.flatMap(([kind, select]) =>
@@ -27,6 +28,12 @@ export function panelView(panel, host, go, { closes, hasSource }) {
     places.length && h("ul", { class: "graph-links" }, places.map((place) => placeView(place, host))),
     ...sections.filter((section) => section.links || section.text || section.note).map((section) => sectionView(section, go)),
   ].filter(Boolean);
+}
+
+function pathButtons(end, start, go) {
+  if (start === end) return h("button", { "aria-pressed": "true", onclick: () => go({ from: "" }) }, "Now select the other end");
+  const paths = { between: [start, end], from: "", around: "", open: "", full: "" };
+  return start ? linkButton({ label: `Paths between ${start} and here`, state: paths }, go) : linkButton({ label: "Paths from here…", state: { from: end } }, go);
 }
 
 function placeView({ file, line, label }, host) {
@@ -65,7 +72,7 @@ export function listingView({ text, annotations }, select) {
     if (last < next) return;
     const numbers = Array.from({ length: last - next + 1 }, (_, step) => next + step).join("\n");
     const code = h("pre", {}, lines.slice(next - 1, last).join("\n"));
-    rows.push(h("div", { class: role }, h("pre", { class: "muted", "aria-hidden": "true" }, numbers), code, remark));
+    rows.push(h("div", { class: role, "data-line": next }, h("pre", { class: "muted", "aria-hidden": "true" }, numbers), code, remark));
     next = last + 1;
   };
   for (const note of annotations.toSorted((one, other) => one.line - other.line)) {

@@ -118,8 +118,9 @@ class Viewer {
 
   showPanel(panel, isSelection) {
     this.side.hidden = !panel;
-    if (!panel || panel === this.panel) return;
+    if (!panel || (panel === this.panel && this.host.get("from") === this.pathStart)) return;
     this.panel = panel;
+    this.pathStart = this.host.get("from");
     const hadFocus = this.side.contains(document.activeElement);
     const hasSource = "source" in this.tabLabels({}, panel);
     this.side.classList.toggle("unselected", !isSelection);
@@ -163,8 +164,9 @@ class Viewer {
     const listing = await this.navigator.load("source", { select });
     if (listing === this.listing || select !== this.host.get("select")) return;
     this.listing = listing;
+    const line = this.panel.places?.[0]?.line;
     this.tabs.source.replaceChildren(listingView(listing, (other) => this.host.set({ select: other })));
     this.tabs.source.scrollTop = 0;
-    this.tabs.source.querySelector(".costly, .annotated")?.scrollIntoView({ block: "center", container: "nearest" });
+    this.tabs.source.querySelector(line ? `[data-line="${Number(line)}"]` : ".annotated")?.scrollIntoView({ block: "center", container: "nearest" });
   }
 }
