@@ -23,15 +23,19 @@ MOST_LEAVES_IN_A_ROW = 6
 
 
 class _Placed(msgspec.Struct):
-    """A graph, cluster, node or edge in Graphviz's JSON."""
+    """A cluster, node or edge in Graphviz's JSON."""
 
     name: str = ""
     id: str = ""
     bb: str = ""
     pos: str = ""
     lp: str = ""
-    objects: list["_Placed"] = []
-    edges: list["_Placed"] = []
+
+
+class _PlacedGraph(msgspec.Struct):
+    bb: str
+    objects: list[_Placed]
+    edges: list[_Placed] = []
 
 
 def lay_out(drawing: Drawing) -> Layout:
@@ -47,7 +51,7 @@ def lay_out(drawing: Drawing) -> Layout:
         work *= 2  # dot puts a layer for labels between any two
     effort = next((settings for most, settings in EFFORTS if work <= most), None)
     placed = None if effort is None else engine.lay_out(_skeleton(drawing, sizes, ends, effort))
-    layout = _read(msgspec.json.decode(placed, type=_Placed), drawing, sizes) if placed else None
+    layout = _read(msgspec.json.decode(placed, type=_PlacedGraph), drawing, sizes) if placed else None
     return layout or lay_out_in_rows(graph, layers, sizes, ends)
 
 
@@ -90,7 +94,7 @@ def _lengths(ends: list[Pair]) -> list[int]:
     return lengths
 
 
-def _read(graph: _Placed, drawing: Drawing, sizes: list[Point]) -> Layout | None:
+def _read(graph: _PlacedGraph, drawing: Drawing, sizes: list[Point]) -> Layout | None:
     """None if dot could not route every edge."""
     if not all(edge.pos.startswith("e,") for edge in graph.edges):
         return None
