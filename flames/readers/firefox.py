@@ -1,7 +1,7 @@
 """The Firefox Profiler's processed format, which samply also writes, and Gecko's raw one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -62,7 +62,7 @@ class Tables(msgspec.Struct, rename="camel"):
 
 
 class Thread(Tables):
-    name: str = ""
+    name: str | None = None
     process_name: str | None = None
     tid: int | str | None = None
     samples: Table = msgspec.field(default_factory=Table)
@@ -114,7 +114,7 @@ def _add_thread(builder: Builder, thread: Thread, stacks: tuple[Any, Any], meta:
         rows = _indexes(table.stack)
         if not (kept := rows >= 0).any():
             continue
-        root = builder.thread(name, "" if thread.tid is None else thread.tid)
+        root = builder.thread(name or "", "" if thread.tid is None else thread.tid)
         leaves = add_table(builder, *stacks, rows[kept], root)
         milliseconds = np.cumsum(_numbers(table.time_deltas, len(rows))) if table.time_deltas else None
         milliseconds = _numbers(table.time, len(rows), np.nan) if milliseconds is None else milliseconds
@@ -178,7 +178,7 @@ def _with_columns(table: Table | None) -> Table:
         raise UnreadableInput(f"This is not a valid Firefox profile: {error}.") from error
 
 
-def _at(column: list[Item], row: int | None) -> Item | None:
+def _at(column: Sequence[Item | None], row: int | None) -> Item | None:
     return column[row] if row is not None and 0 <= row < len(column) else None
 
 

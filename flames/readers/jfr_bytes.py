@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from flames.jit import Kernel, helper
 
-Bytes, Numbers = NDArray[np.uint8], NDArray[np.int64]
+Bytes = NDArray[np.uint8]
+Numbers = NDArray[np.int64]
 NULL_STRING, EMPTY_STRING, POOLED_STRING, UTF8_STRING, CHAR_STRING, LATIN1_STRING = range(6)
 
 

@@ -137,6 +137,6 @@ class _Reader:
                 self.builder.count_samples(np.abs(values[:, names.index("samples")]).sum(), metric)
             elif message.period > 1:
                 periods = np.abs(values[:, column]).sum() / message.period if unit == period_unit else 0
-                self.builder.count_samples(max(round(periods), np.count_nonzero(values[:, column])), metric)
+                self.builder.count_samples(max(round(periods), int(np.count_nonzero(values[:, column]))), metric)
         default = self.text(message.default_sample_type)
         return metric if not default or default not in names else min(names.index(default), metric)

@@ -22,7 +22,9 @@ def add_tracks(builder: Builder, tracks: list[Track], unit: str) -> None:
     overlaps = 0
     for track in tracks:
         nesting = nest(track.spans)
-        overlaps += nesting.overlaps
+        # In clang it is normal for a declaration to run on past the end of a header.
+        if nesting.overlaps and not any(span.name == "Source" for span in track.spans):
+            overlaps += nesting.overlaps
         nodes = builder.add_nodes(nesting.parents, list(map(frames.of, nesting.pieces)), thread_of(builder, track))
         starts, lengths = np.array(nesting.stretch_starts, np.float64), np.array(nesting.stretch_lengths, np.float64)
         leaves = nodes[np.array(nesting.stretch_pieces, np.intp)]

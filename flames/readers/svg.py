@@ -147,7 +147,7 @@ def _lost_root(boxes: list[Box], drawing: Element) -> Box:
     """inferno states the total. Otherwise the widest frame's percentage gives it, nearly."""
     widest = max(boxes, key=lambda box: box.value)
     stated = drawing.find(".//*[@total_samples]")
-    total = round(widest.value * 100 / widest.percent) if widest.percent else 0
+    total: float = round(widest.value * 100 / widest.percent) if widest.percent else 0
     total = total if stated is None else _length(stated, "total_samples")
     return Box("", total, widest.unit, 100, False, -np.inf, np.inf, 0, {})
 

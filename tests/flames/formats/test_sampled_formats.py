@@ -3,7 +3,9 @@ import subprocess
 
 import pytest
 
+from flames.jit import STEPS_WORTH_COMPILING
 from flames.model import Frame, FrameKind, Thread
+from flames.readers.jfr_chunks import BYTES_PER_STEP
 from hearth.errors import UnreadableInput
 from tests.flames.formats import samples
 from tests.flames.formats.samples import STACKS, frame_named, read, stacks
@@ -97,6 +99,11 @@ def test_jfr_keeps_threads_lines_times_and_other_events():
 
 def test_each_jfr_chunk_has_its_own_types():
     assert stacks(read(samples.jfr() + samples.jfr(first_id=200))) == {path: 2 * n for path, n in STACKS.items()}
+
+
+def test_a_jfr_large_enough_for_the_compiled_kernels_reads_alike():
+    copies = STEPS_WORTH_COMPILING * BYTES_PER_STEP // len(samples.jfr()) + 1
+    assert stacks(read(samples.jfr() * copies)) == {path: copies * count for path, count in STACKS.items()}
 
 
 def test_a_cut_off_jfr_gives_its_whole_events():

@@ -5,8 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flames import tree
+from flames.kind import ProfileKind
 from flames.model import Frame
-from tests.flames.formats.samples import STACKS, read, stacks, svg
+from hearth.inputs import Source
+from hearth.options import Options
+from tests.flames.formats.samples import ALL, STACKS, read, stacks, svg
 
 PATHS = st.dictionaries(st.text("abc", min_size=1, max_size=4), st.integers(1, 2000), min_size=1)
 
@@ -64,6 +67,15 @@ def test_a_drawing_inside_a_web_page_opens():
 def test_the_unit_names_the_metric():
     metric = read(svg().replace("samples", "us")).metric()
     assert (metric.name, metric.unit) == ("us", "microseconds")
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_hearths_own_drawing_reads_back(name):
+    original = read(ALL[name])
+    drawing = ProfileKind().read(Source.from_bytes(ALL[name]), Options()).export("svg", Options())
+    profile = read(drawing)
+    assert (stacks(profile), profile.warnings) == (STACKS, [])
+    assert (profile.metric().name, profile.metric().unit) == (original.metric().name, original.metric().unit)
 
 
 def test_the_swift_drawing_keeps_its_total(shared):
