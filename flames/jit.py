@@ -1,7 +1,8 @@
 """Hot loops, written once: numba compiles them for large inputs, and small ones run them as plain Python.
 
 Starting numba takes longer than a small input does, so nothing imports it until a loop has enough to do.
-A kernel takes numbers and one-dimensional arrays, which it may only index and measure. Its caller owns every buffer.
+A kernel takes numbers, bytearrays and one-dimensional arrays, which it may only index and measure.
+Its caller owns every buffer. numba caches the code beside the source or, if that is read-only, in the user's cache.
 """
 
 import sys
@@ -15,6 +16,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Plain Python does about this many steps of a kernel in the time that numba takes to start.
 STEPS_WORTH_COMPILING = 150_000
 COMPILING_NOTE = "Compiling Hearth's loops for this machine. This happens once, and takes some seconds."
+# Kernels allocate nothing, and counting references to their arrays would take longer than the work.
+OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True}
 
 _unregistered_helpers: list[Callable[..., Any]] = []
 _lock = threading.Lock()
@@ -39,8 +42,7 @@ class Kernel:
         if steps < STEPS_WORTH_COMPILING and not _started:
             # A memoryview is quicker to index than an array, and gives Python's own numbers.
             return self.function(*(given.data if isinstance(given, np.ndarray) else given for given in arguments))
-        # numba would compile another version for a read-only or strided array.
-        plain = [np.require(given, None, "CW") if isinstance(given, np.ndarray) else given for given in arguments]
+        plain = list(map(_as_plain_array, arguments))
         if self.compiled is None:
             self._load(plain)
         return self.compiled(*plain)
@@ -51,13 +53,22 @@ class Kernel:
                 self.compiled = _compile(self.function, arguments)
 
 
+def _as_plain_array(given: Any) -> Any:
+    if isinstance(given, bytearray):
+        return np.frombuffer(given, np.uint8)
+    # numba would need another version of the kernel for a read-only or strided array.
+    return np.require(given, None, "CW") if isinstance(given, np.ndarray) else given
+
+
 def start() -> None:
     """From here on, every kernel runs compiled."""
     global _started
     import numba.extending
 
+    import flames.scanning.native_bytes  # noqa: F401
+
     while _unregistered_helpers:
-        numba.extending.register_jitable(_unregistered_helpers.pop())
+        numba.extending.register_jitable(**OPTIONS)(_unregistered_helpers.pop())
     _started = True
 
 
@@ -77,4 +88,4 @@ def _compile(function: Callable[..., Any], arguments: list[Any]) -> Any:
             pass
 
     with event.install_listener("numba:compile", Note()):
-        return numba.njit([tuple(map(numba.typeof, arguments))], cache=True, nogil=True)(function)
+        return numba.njit([tuple(map(numba.typeof, arguments))], cache=True, nogil=True, **OPTIONS)(function)

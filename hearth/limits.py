@@ -41,6 +41,7 @@ EXPANDED_BYTES = Limit("HEARTH_MAX_EXPANDED_BYTES", 8 * GIB, "bytes", "an input'
 DOCUMENT_BYTES = Limit("HEARTH_MAX_DOCUMENT_BYTES", 1 * GIB, "bytes", "a file that is read whole into memory")
 LINE_BYTES = Limit("HEARTH_MAX_LINE_BYTES", 64 * MIB, "bytes", "the length of one line")
 ARCHIVE_FILES = Limit("HEARTH_MAX_ARCHIVE_FILES", 200_000, "count", "files in an archive or folder")
+METRICS = Limit("HEARTH_MAX_METRICS", 1000, "count", "events or metrics in one profile")
 NESTING = Limit("HEARTH_MAX_NESTING", 10_000, "count", "the nesting of JSON, XML and brackets")
 HLO_NESTING = Limit("HEARTH_MAX_HLO_NESTING", 100, "count", "the nesting of brackets and regions in HLO")
 SHAPE_RANK = Limit("HEARTH_MAX_SHAPE_RANK", 1000, "count", "the dimensions of an HLO shape")

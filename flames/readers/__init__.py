@@ -44,9 +44,10 @@ def asks(module: str) -> Test:
     return lambda source: importlib.import_module(f"{__name__}.{module}").recognise(source)
 
 
+PERF_DATA = Format("perf_data", "perf.data", magic(b"PERFILE2", b"2ELIFREP"))
 # The first line that matches wins. Folded stacks have the loosest syntax, so they stay last.
 FORMATS = (
-    Format("perf_data", "perf.data", magic(b"PERFILE2", b"2ELIFREP")),
+    PERF_DATA,
     Format("jfr", "Java Flight Recorder", magic(b"FLR\0")),
     Format("pstats", "pstats", signatures.is_pstats),
     Format("xplane", "xplane.pb", signatures.is_xspace),

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
+from flames.perf_data import is_perf_data, write_script
 from hearth import reports
 from hearth.errors import BadRequest, LimitExceeded, UnreadableInput
 from hearth.inputs import Source
@@ -52,15 +53,21 @@ def options_from(given: Mapping[str, Any]) -> Options:
 
 
 def local_file(path: Path) -> Path:
-    """A path that can be read twice: standard input and pipes are copied to a file that lasts for the command."""
-    if str(path) != "-" and (path.is_file() or path.is_dir()):
-        return path
+    """A path that can be read twice, and anywhere: pipes are copied, and a raw perf.data becomes its text."""
+    if str(path) == "-" or not (path.is_file() or path.is_dir()):
+        copy = _folder_for_this_command() / "stdin"
+        with click.open_file(path, "rb") as stream, copy.open("wb") as file:
+            shutil.copyfileobj(stream, file)
+        path = copy
+    if is_perf_data(path):
+        return write_script(path, _folder_for_this_command())
+    return path
+
+
+def _folder_for_this_command() -> Path:
     import tempfile
 
-    copy = Path(click.get_current_context().with_resource(tempfile.TemporaryDirectory())) / "stdin"
-    with click.open_file(path, "rb") as stream, copy.open("wb") as file:
-        shutil.copyfileobj(stream, file)
-    return copy
+    return Path(click.get_current_context().with_resource(tempfile.TemporaryDirectory()))
 
 
 def read_local(path: Path, options: Options) -> tuple[Kind, Model]:

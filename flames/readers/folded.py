@@ -1,0 +1,93 @@
+"""Folded stacks: "main;work;leaf 12", or with two counts as difffolded.pl writes them."""
+
+import re
+
+import numpy as np
+
+from flames.builder import Builder
+from flames.model import FrameKind, Profile, Values
+from flames.readers.stack_tables import place_in
+from flames.readers.text_lines import NUMBER, first_lines, skipped_lines
+from flames.scanning.blocks import scan_blocks
+from flames.scanning.characters import NEWLINE, NO_NUMBER
+from flames.scanning.folded_lines import RECORD_FIELDS, scan_folded
+from flames.scanning.stacks import Stacks
+from hearth.errors import UnreadableInput
+from hearth.inputs import CUT_OFF, HEAD_BYTES, Source
+
+MARKS = {"_[k]": FrameKind.KERNEL, "_[j]": FrameKind.JIT, "_[i]": FrameKind.INLINED}
+# async-profiler's marks for interpreted and C1-compiled Java
+KINDS = {**MARKS, "_[0]": FrameKind.NORMAL, "_[1]": FrameKind.JIT}
+MOST_TITLE_LINES = 4
+LEAST_PERIOD = 1000
+
+
+def recognise(source: Source) -> bool:
+    lines = first_lines(source)
+    if "\0" in source.head_text[:4096]:
+        return False
+    if not lines:
+        return len(source.head) == HEAD_BYTES and ";" in source.head_text
+    stacks = [line for line in lines if _counts_in(line)]
+    others = len(lines) - len(stacks)
+    return len(stacks) > others or (others <= MOST_TITLE_LINES and any(re.search(r";\S", line) for line in stacks))
+
+
+def read(source: Source) -> Profile:
+    # A name may end in a number, so a file has two columns only if every line does.
+    has_two = {_counts_in(line) for line in first_lines(source)} - {0} == {2}
+    return (has_two and _read(source, 2)) or _read(source, 1) or _refuse()
+
+
+def _counts_in(line: str) -> int:
+    words = f"stack{line}".rsplit(None, 2)[:0:-1]
+    return next((count for count, word in enumerate(words) if not NUMBER.fullmatch(word)), len(words))
+
+
+def _refuse() -> Profile:
+    raise UnreadableInput('No line is a folded stack, which ends in a space and a count, as "main;work 12" does.')
+
+
+def _read(source: Source, columns: int) -> Profile | None:
+    stacks = Stacks(scan_folded, RECORD_FIELDS)
+
+    def scan(text: bytearray, start: int, end: int, is_last: bool) -> int:
+        if is_last and CUT_OFF in source.warnings:
+            end = max(start, text.rfind(NEWLINE, start, end))  # the last count may have lost digits
+        return stacks.scan(text, start, end, is_last, columns)
+
+    scan_blocks(source, scan)
+    parent, label, (leaf, line, last, before) = stacks.columns()
+    is_stack = last != NO_NUMBER
+    if not is_stack.any() or (columns == 2 and (before[is_stack] == NO_NUMBER).any()):
+        return None
+    builder = Builder("folded-diff" if columns == 2 else "folded")
+    if not is_stack[-1] and line[-1] == stacks.lines:
+        builder.warn(f"The last line, {stacks.lines:,}, has no count and was left out. The file may be cut off.")
+    if len(skipped := line[~is_stack & (line < stacks.lines)]):
+        builder.warn(skipped_lines(len(skipped), int(skipped[0]), "a stack and a count"))
+    frames = [-1, *(_frame(builder, stacks.strings.text(number)) for number in range(1, len(stacks.strings)))]
+    nodes = np.append(builder.add_nodes(parent, np.array(frames, np.int32)[label]), builder.thread())
+    leaves = nodes[leaf[is_stack].astype(np.intp)]
+    for name, values in ({"before": before, "after": last} if columns == 2 else {"samples": last}).items():
+        metric = builder.metric(name, "count")
+        builder.add_many(leaves, values[is_stack], metric)
+        if samples := _samples(values[is_stack]):
+            builder.count_samples(samples, metric)
+    return builder.finish(columns - 1)
+
+
+def _frame(builder: Builder, text: str) -> int:
+    name, kind = text.strip(), FrameKind.NORMAL
+    if name[-4:] in KINDS and name[:-4]:
+        name, kind = name[:-4], KINDS[name[-4:]]
+    file, line = place_in(name) if ":" in name and ")" in name else ("", 0)
+    return builder.frame(name, file, line, "", kind) if name else -1
+
+
+def _samples(counts: Values) -> float | None:
+    """stackcollapse-perf.pl multiplies each count by the sampling period."""
+    if counts.max() >= 2**53 or (counts != np.rint(counts)).any():
+        return None
+    period = int(np.gcd.reduce(counts.astype(np.int64)))
+    return float(counts.sum()) / (period if period >= LEAST_PERIOD and counts.max() > period else 1)

@@ -1,0 +1,229 @@
+"""The kernel for `perf script` text. It finds the fields; the reader makes sense of each distinct one.
+
+comm pid/tid [cpu] 12.345678:     250000 event: [frame, when no call chain was recorded]
+        address symbol+0x1f (module)
+  file.c:12
+"""
+
+from flames.jit import Kernel, helper
+from flames.model import Indexes, Values
+from flames.scanning.byte_runs import find
+from flames.scanning.characters import (
+    CLOSE,
+    COLON,
+    DOT,
+    HASH,
+    LOWER_F,
+    LOWER_X,
+    NEWLINE,
+    NO_NUMBER,
+    OPEN,
+    PLUS,
+    SPACE,
+    TAB,
+    UPPER_P,
+    ZERO,
+    is_digit,
+    is_hex,
+    number_in,
+    skip_spaces,
+    trim_spaces,
+    word_end,
+    word_start,
+)
+from flames.scanning.stacks import LINES, RECORDS, ROWS
+from flames.scanning.strings import FIELDS, FULL, NOTE, Entries, intern, slot_of
+
+# A record is a sample's leaf row, the number of its first line, the strings of its task and event, its time and period.
+RECORD_FIELDS = 6
+# Tags of strings. A symbol's tag is not below 0: twice its module's string, plus 1 at an address of the kernel.
+WHOLE_LINE, MODULE, TASK, EVENT, REMARK = range(-5, 0)
+ADDRESS_DIGITS = 16
+WIDEST_PERIOD = 13  # perf pads a period to 10 columns, and an address to 16
+
+
+@helper
+def _time_end(text: bytearray, start: int, end: int) -> int:
+    """The colon of the first word like "12.345:", or `end`."""
+    colon = find(text, COLON, start, end)
+    while colon < end:
+        if colon + 1 == end or text[colon + 1] <= SPACE:
+            word = word_start(text, start, colon)
+            if find(text, DOT, word, colon) < colon and number_in(text, word, colon) != NO_NUMBER:
+                break
+        colon = find(text, COLON, colon + 1, end)
+    return colon
+
+
+@helper
+def _event_start(text: bytearray, start: int, end: int) -> int:
+    """The first word but one that ends in a colon, or `end`."""
+    word = skip_spaces(text, word_end(text, start, end), end)
+    while word < end and text[word_end(text, word, end) - 1] != COLON:
+        word = skip_spaces(text, word_end(text, word, end), end)
+    return word
+
+
+@helper
+def _address_end(text: bytearray, start: int, end: int) -> int:
+    """The end of a first word that is hexadecimal, or `start`."""
+    place = start
+    while place < end and is_hex(text[place]):
+        place += 1
+    return place if place == end or text[place] <= SPACE else start
+
+
+@helper
+def _is_frame(text: bytearray, line_start: int, start: int, end: int) -> bool:
+    address_end = _address_end(text, start, end)
+    if address_end == start or text[line_start] == TAB:
+        return address_end > start
+    # A command's name can be hexadecimal too, as "dd" is.
+    following = skip_spaces(text, address_end, end)
+    is_task = following < end and is_digit(text[following]) and address_end - start < ADDRESS_DIGITS
+    is_placed = start > line_start or address_end - start > 3
+    return is_placed and not is_task and text[end - 1] != COLON and _time_end(text, start, end) == end
+
+
+@helper
+def _symbol(text: bytearray, start: int, end: int, slots: Indexes, entries: Entries, arena: bytearray) -> int:
+    """The string for "address symbol+0x1f (module)", or FULL."""
+    address_end = _address_end(text, start, end)
+    in_kernel = address_end - start == ADDRESS_DIGITS and text[start] == LOWER_F and text[start + 1] == LOWER_F
+    name, name_end, module = skip_spaces(text, address_end, end), end, 0
+    if text[end - 1] == CLOSE:
+        place, depth = end - 1, 1
+        while depth and place > name:
+            place -= 1
+            depth += int(text[place] == CLOSE) - int(text[place] == OPEN)
+        if not depth and text[place - 1] <= SPACE:
+            module = intern(text, place + 1, end - 1, MODULE, slots, entries, arena)
+            if module == FULL:
+                return FULL
+            name_end = trim_spaces(text, name, place)
+    offset = name_end
+    while offset > name and is_hex(text[offset - 1]):
+        offset -= 1
+    if offset - 3 > name and text[offset - 3] == PLUS and text[offset - 2] == ZERO and text[offset - 1] == LOWER_X:
+        name_end = offset - 3
+    return intern(text, name, name_end, 2 * module + int(in_kernel), slots, entries, arena)
+
+
+@helper
+def _frame(text: bytearray, line_start: int, end: int, slots: Indexes, entries: Entries, arena: bytearray) -> int:
+    """The symbol of a frame's line, 0 for another line, or FULL. Few lines are distinct, so each is parsed once."""
+    if text[line_start] <= SPACE:
+        known = slots[slot_of(text, line_start, end, WHOLE_LINE, slots, entries, arena)]
+        if known:
+            symbol: int = entries[known * FIELDS + NOTE]
+            return symbol
+    start = skip_spaces(text, line_start, end)
+    if not _is_frame(text, line_start, start, end):
+        return 0
+    symbol = _symbol(text, start, end, slots, entries, arena)
+    line = FULL if symbol == FULL else intern(text, line_start, end, WHOLE_LINE, slots, entries, arena)
+    if line == FULL:
+        return FULL
+    entries[line * FIELDS + NOTE] = symbol
+    return symbol
+
+
+@helper
+def _header(text: bytearray, start: int, end: int) -> tuple[int, float, float, int, int]:
+    """The end of the task, the time, the period, and the start and end of the event with its colon."""
+    colon = _time_end(text, start, end)
+    if colon == end:
+        event = _event_start(text, start, end)
+        return event, NO_NUMBER, NO_NUMBER, event, word_end(text, event, end)
+    task_end = word_start(text, start, colon)
+    word = skip_spaces(text, colon + 1, end)
+    period_end = word_end(text, word, end)
+    period = number_in(text, word, period_end)
+    event = word if period == NO_NUMBER else skip_spaces(text, period_end, end)
+    event_end = word_end(text, event, end)
+    if event == end or (text[event_end - 1] != COLON and text[event] != UPPER_P):  # P as in PERF_RECORD_MMAP
+        if period_end - colon > WIDEST_PERIOD and event < end:
+            period, event = NO_NUMBER, word
+        event_end = event
+    return task_end, number_in(text, task_end, colon), period, event, event_end
+
+
+@Kernel
+def scan_perf(
+    text: bytearray,
+    start: int,
+    end: int,
+    is_last: bool,
+    slots: Indexes,
+    entries: Entries,
+    arena: bytearray,
+    parent: Indexes,
+    label: Indexes,
+    path: Indexes,
+    stack: Indexes,
+    records: Values,
+    counts: Entries,
+) -> int:
+    """`stack` has the open sample's strings, leaf first, and `path` the rows of the last one, from its task down.
+
+    The last sample of a block may go on in the next, so it is left unread.
+    """
+    first_row, rows, written, path_depth = counts[ROWS], 0, 0, 0
+    reached, line = start, counts[LINES]
+    is_open, after_blank, depth, task, tail, tail_end = False, True, 0, 0, 0, 0
+    while start < end or (is_last and is_open):
+        line_start, line_end = start, find(text, NEWLINE, start, end)
+        if line_end == end and not is_last:
+            break
+        start, line = min(line_end + 1, end), line + 1
+        line_end = trim_spaces(text, line_start, line_end)
+        if line_end == line_start < end:
+            after_blank = True
+            continue
+        symbol = _frame(text, line_start, line_end, slots, entries, arena) if line_start < end else 0
+        first, task_end, time, period, event, event_end = line_start, line_start, NO_NUMBER, NO_NUMBER, 0, 0
+        if not symbol and line_start < end:
+            first = skip_spaces(text, line_start, line_end)
+            task_end, time, period, event, event_end = _header(text, first, line_end)
+            if time == NO_NUMBER and text[first] == HASH:
+                continue
+            if time == NO_NUMBER and event == event_end and depth and not after_blank:
+                symbol = intern(text, first, line_end, REMARK, slots, entries, arena)
+        if symbol == FULL:
+            return FULL
+        # Where samples have no header, only blank lines part them.
+        if not symbol or not is_open or (after_blank and not task):
+            if is_open:
+                if not depth and _address_end(text, tail, tail_end) > tail:
+                    stack[0], depth = _symbol(text, tail, tail_end, slots, entries, arena), 1
+                    if stack[0] == FULL:
+                        return FULL
+                stack[depth] = task
+                shared = 0
+                while shared < min(path_depth, depth + 1) and label[path[shared] - first_row] == stack[depth - shared]:
+                    shared += 1
+                for level in range(shared, depth + 1):
+                    parent[rows], label[rows] = path[level - 1] if level else -1, stack[depth - level]
+                    path[level] = first_row + rows
+                    rows += 1
+                records[written * RECORD_FIELDS], path_depth = path[depth], depth + 1
+                written += 1
+            reached, counts[LINES] = line_start, line - 1
+            is_open, depth = line_start < end, 0
+            task = intern(text, first, task_end, TASK, slots, entries, arena) if not symbol else 0
+            name = intern(text, event, event_end, EVENT, slots, entries, arena) if event < event_end else 0
+            if task == FULL or name == FULL:  # noqa: SIM109
+                return FULL
+            tail_end = line_start if symbol else line_end
+            tail = skip_spaces(text, max(event_end, line_start), tail_end)
+            record = written * RECORD_FIELDS
+            records[record + 1], records[record + 2], records[record + 3] = line, task, name
+            records[record + 4], records[record + 5] = time, period
+        if symbol:
+            stack[depth] = symbol
+            depth += 1
+        after_blank = False
+    if not is_open:
+        reached, counts[LINES] = start, line
+    counts[ROWS], counts[RECORDS] = first_row + rows, written
+    return reached
