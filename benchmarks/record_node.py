@@ -79,7 +79,7 @@ def rounds_per_run(folder: Path, callees: dict[str, list[str]], work: str) -> fl
 
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    chance, callees = random.Random(2), call_graph()
+    chance, callees = random.Random(3), call_graph()
     rounds = {work: rounds_per_run(folder, callees, work) for work in (OWN_WORK, "x = decode(x);", "x = scan(x);")}
     plan = [(kind, 0.05 * (kind == "new_function")) for kind, count in COUNTS.items() for _ in range(count)]
     plan += [("slowdown", size) for size, count in SLOWDOWNS.items() for _ in range(count)]

@@ -11,6 +11,7 @@ from hearth.checks.panel import TOP, Panel
 
 SAME_WORK = 0.9
 MOST = 0.8
+SMALLEST_HELPER = 0.002  # below this share, a summary may have folded the calls away
 # Python gives parts of one function frames of their own.
 INNER_BLOCK = re.compile(r"<(listcomp|dictcomp|setcomp|genexpr|lambda)>$")
 
@@ -65,7 +66,7 @@ class Blame:
     def _is_called_more(self, callee: int, caller: int) -> bool:
         """A shared helper that got slower grows under all its callers. This one grew under one."""
         before, after = self._calls(caller)
-        is_shared = before[callee] < self.before[callee] / 2
+        is_shared = self.before[callee] >= SMALLEST_HELPER and before[callee] < self.before[callee] / 2
         return bool(is_shared and after[callee] * self.scale - before[callee] >= MOST * self._growth(callee))
 
     def _growth(self, column: int) -> float:

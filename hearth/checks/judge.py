@@ -70,7 +70,8 @@ def describe(change: TotalChange) -> str:
 
 
 def _is_usable(summary: Summary, metric: Total) -> bool:
-    return (summary.totals[0].name, summary.totals[0].unit) == (metric.name, metric.unit) and summary.self_values.any()
+    total = summary.totals[0]
+    return (total.name, total.unit) == (metric.name, metric.unit) and bool(summary.self_values.sum() > 0)
 
 
 def _judge_exact(
@@ -85,7 +86,7 @@ def _judge_exact(
         for total in heads[-1].summary.totals
         if total.name in base
     ]
-    totals += _measure_changes(heads, baseline)
+    totals += _changes(heads, baseline, _measures)
     outcome, moved = _outcome_of(totals)
     if not moved:
         if all(total.allowed is None for total in totals):
@@ -101,9 +102,7 @@ def _judge_exact(
 def _judge_noisy(heads: Sequence[Observation], baseline: Sequence[Observation]) -> SeriesVerdict:
     before, after = [run.summary for run in baseline], [run.summary for run in heads]
     found = compare_shares(before, after)
-    own_total = replace(after[-1].totals[0], value=median(summary.totals[0].value for summary in after))
-    totals = [against_history(own_total, [summary.totals[0].value for summary in before])]
-    totals += _measure_changes(heads, baseline)
+    totals = _changes(heads, baseline, lambda run: run.summary.totals) + _changes(heads, baseline, _measures)
     outcome, moved = _outcome_of(totals)
     verdict = SeriesVerdict(outcome, "", found.slower, found.faster, totals, _notes(found), found.suspects)
     samples = sum(summary.samples or FEWEST_SAMPLES for summary in after)
@@ -142,13 +141,21 @@ def _judge_noisy(heads: Sequence[Observation], baseline: Sequence[Observation]) 
     return verdict
 
 
-def _measure_changes(heads: Sequence[Observation], baseline: Sequence[Observation]) -> list[TotalChange]:
-    changes = []
-    for name in heads[-1].measures:
-        now, history = ([run.measures[name] for run in runs if name in run.measures] for runs in (heads, baseline))
-        if history:
-            changes.append(against_history(measure_total(name, median(now)), history))
-    return changes
+def _measures(run: Observation) -> list[Total]:
+    return [measure_total(*measure) for measure in run.measures.items()]
+
+
+def _changes(
+    heads: Sequence[Observation], baseline: Sequence[Observation], totals_of: Callable[[Observation], list[Total]]
+) -> list[TotalChange]:
+    def values(runs: Sequence[Observation], name: str) -> list[float]:
+        return [total.value for run in runs for total in totals_of(run) if total.name == name]
+
+    return [
+        against_history(replace(total, value=median(values(heads, total.name))), history)
+        for total in totals_of(heads[-1])
+        if (history := values(baseline, total.name))
+    ]
 
 
 def _outcome_of(totals: list[TotalChange]) -> tuple[Outcome, TotalChange | None]:

@@ -39,7 +39,8 @@ class Panel:
 
     @property
     def shares(self) -> Values:
-        return self.totals / self.wholes[:, None]
+        shares: Values = self.totals / self.wholes[:, None]
+        return shares
 
     @cached_property
     def trees(self) -> list["Tree"]:

@@ -160,16 +160,18 @@ class ShareTest:
 
         def support(column: int) -> float:
             predicted = np.log((1 - test.base[column]) / max(1 - test.head[column], SMALLEST_SHARE))
-            return float(test.t[column] ** 2 - ((test.total_growth - predicted) / test.total_noise) ** 2)
+            # A total that stands still, as in a recording of fixed length, favours neither.
+            agreement = np.clip(test.total_growth / predicted, -1, 1)
+            return float(test.t[column] ** 2 + agreement * (predicted / test.total_noise) ** 2)
 
         t = np.where(test.passing, test.t, 0)
         return max((int(column) for column in (t.argmax(), t.argmin()) if t[column]), key=support)
 
     def _blame(self, column: int, test: Round) -> int:
-        sides = (self.head, self.base) if test.t[column] > 0 else (self.base, self.head)
+        heavy, light = (self.head, self.base) if test.t[column] > 0 else (self.base, self.head)
         # What an earlier finding explained has no effect left, and so is not named twice.
         eligible = self.is_open & ~self.by_body & (test.effect / test.effect[column] > 0.5)
-        return column if self.by_body[column] else Blame(self.panel, *sides, eligible).settle(column)
+        return column if self.by_body[column] else Blame(self.panel, heavy, light, eligible).settle(column)
 
     def _finding(self, column: int, effect: float) -> Finding:
         values = self.panel.selves if self.by_body[column] else self.panel.totals

@@ -101,8 +101,7 @@ def _stepping_names(commits: list[Commit]) -> dict[int, set[str]]:
         for step in find_steps(angles, SMALLEST_ANGLE):
             if median(angles[step : step + COMMITS_AFTER]) > median(angles[max(step - COMMITS_AFTER, 0) : step]):
                 stepping[filled[step]].add(name)
-    latest = commits[-1].latest
-    for name in (latest.totals[0]["name"], *latest.measures):
+    for name in (total["name"] for total in commits[-1].latest.totals):
         values = {place: value for place, commit in enumerate(commits) if (value := commit.latest.total(name) or 0) > 0}
         for step in find_steps(np.log(list(values.values())), SMALLEST_GROWTH):
             stepping[list(values)[step]].add(TOTAL)

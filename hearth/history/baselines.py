@@ -15,6 +15,8 @@ from hearth.reports import quoted
 from hearth.runs.models import Run, Series
 from hearth.units import plural
 
+SPARE_COMMITS = 10  # looked up at once beyond those wanted, as some have no run
+
 
 @dataclass
 class Baseline:
@@ -76,13 +78,14 @@ def _runs_of(commits: list[str], run: Run) -> Q:
 def _along(lineage: list[str], run: Run, points: QuerySet[Point], wanted: int) -> list[Entry]:
     """Where a shallow clone's lineage ends, it goes on with what the last run that it reached had sent."""
     entries: list[Entry] = []
-    seen = set(lineage)
-    while lineage and len(entries) < wanted:
-        rank = {commit: place for place, commit in enumerate(lineage)}
-        found = timeline.entries_of(points.filter(_runs_of(lineage, run)).order_by())
-        entries += sorted(found, key=lambda entry: (rank[entry.commit], -entry.pk))
-        lineage = [commit for commit in entries[-1].ancestors if commit not in seen] if found else []
-        seen.update(lineage)
+    pending, seen = list(lineage), set(lineage)
+    while pending and len(entries) < wanted:
+        commits, pending = pending[: wanted + SPARE_COMMITS], pending[wanted + SPARE_COMMITS :]
+        found = timeline.entries_of(points.filter(_runs_of(commits, run)).order_by())
+        entries += sorted(found, key=lambda entry: (commits.index(entry.commit), -entry.pk))
+        if entries and not pending:
+            pending = [commit for commit in entries[-1].ancestors if commit not in seen]
+            seen.update(pending)
     return entries
 
 

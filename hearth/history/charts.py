@@ -1,4 +1,4 @@
-"""The geometry of the history charts. Places are percentages, so a chart fills any width and its text keeps its size."""
+"""The geometry of history charts. Places are percentages, so a chart fills any width and its text keeps its size."""
 
 import math
 from collections.abc import Callable, Collection, Sequence
@@ -29,7 +29,7 @@ class Scale:
         power = binary * 10 ** math.floor(math.log10((high - low) / 4 / binary))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * 5 >= high - low)
         marks = [step * count for count in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)]
-        self.low, self.high = marks[0], marks[-1]
+        self.low, self.high = float(marks[0]), float(marks[-1])
         self.ticks = [(self.y(mark), format_value(mark, unit)) for mark in marks]
 
     def y(self, value: float) -> float:

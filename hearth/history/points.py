@@ -62,7 +62,8 @@ def row_values(artifact_ids: Sequence[int], name: str, file: str) -> dict[int, t
     """Each artifact's (self, total, whole) for one row. With no file, it is every row of that name."""
 
     def look_up(summary: Summary) -> tuple[float, float, float]:
-        rows, names = [], summary.names
+        names = summary.names
+        rows: list[int] = []
         for _ in range(names.count(name)):
             rows.append(names.index(name, rows[-1] + 1 if rows else 0))
         rows = [row for row in rows if file in ("", summary.files[row])]

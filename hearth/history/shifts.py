@@ -36,7 +36,8 @@ class Shifts:
     def __init__(self, commits: Sequence[Commit], is_exact: bool) -> None:
         headline = commits[-1].latest.totals[0]
         self.is_exact = is_exact
-        self.unit, self.change_unit = (headline["unit"],) * 2 if is_exact else ("share", "points")
+        self.unit = headline["unit"] if is_exact else "share"
+        self.change_unit = self.unit if is_exact else "points"
         self.commits = [
             commit
             for commit in commits
@@ -56,7 +57,7 @@ class Shifts:
         rest = self._scaled(panel, panel.wholes[:, None]) - selves[:, columns].sum(axis=1, keepdims=True)
         values = np.column_stack((selves[:, columns], np.maximum(rest, 0)))
         keys = [*(panel.keys[column] for column in columns), ("", "")]
-        layers = [Shift(*key, *ends) for key, *ends in zip(keys, *self._ends(values), strict=True)]
+        layers = [Shift(*key, before, after) for key, before, after in zip(keys, *self._ends(values), strict=True)]
         return StackedChart(self.commits, values, self.unit), layers
 
     def _movers(self) -> list[Shift]:

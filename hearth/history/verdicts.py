@@ -115,11 +115,13 @@ class Plan:
         if self.run.commit:
             present = Point.objects.filter(run__in=self.run.project.runs.filter(commit=self.run.commit))
         missing: dict[int, Series] = {}
-        for comparison in self.comparisons:
-            for nearest in comparison.baseline.entries[:1]:
-                beside = Point.objects.filter(run__public_id=nearest.run_id).values("series")
-                found = Series.objects.filter(pk__in=beside, labels_key=comparison.series.labels_key)
-                missing |= found.exclude(pk__in=present.values("series")).order_by("pk").in_bulk()
+        nearest = {
+            (entry.run_id, each.series.labels_key) for each in self.comparisons for entry in each.baseline.entries[:1]
+        }
+        for run_id, labels_key in sorted(nearest):
+            beside = Point.objects.filter(run__public_id=run_id).values("series")
+            found = Series.objects.filter(pk__in=beside, labels_key=labels_key)
+            missing |= found.exclude(pk__in=present.values("series")).order_by("pk").in_bulk()
         return [series for series in missing.values() if series.name not in {each.name for each in self.failed}]
 
 

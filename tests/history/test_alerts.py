@@ -1,5 +1,5 @@
 from hearth.history.alerts import runs_behind_alerts
-from hearth.history.models import Alert
+from hearth.history.models import Alert, Point
 from tests.history.profiles import SLOW, hlo
 
 
@@ -36,6 +36,7 @@ def test_a_spike_and_a_speed_up_are_no_alerts(commit, work):
             number, SLOW | {"main;load;read": 40 if number == 6 else 10, "main": 10 if number < 10 else 1}, wait=False
         )
     work()
+    assert Point.objects.filter(is_scanned=True).count() == 14
     assert ranges() == []
 
 
