@@ -7,6 +7,7 @@ from graphs.hlo.model import NO_FRAME, Computation, Module
 from graphs.hlo.scopes import DEEPEST, Scope, split_op_name
 
 UNKNOWN = -1
+PRODUCTS = ("convolution", "dot", "custom-call")
 
 
 def add_origins(module: Module) -> None:
@@ -40,16 +41,30 @@ def _borrow_from_neighbours(module: Module, computation: Computation, origins: l
             inside = module.computations[instructions[index].callees[0]]
             known = (origins[other] for other in (inside.root, *reversed(inside.members)) if origins[other] != UNKNOWN)
             origins[index] = next(known, UNKNOWN)
-    borrowers = {index for index in unknown if origins[index] == UNKNOWN}
+    borrowers = [index for index in unknown if origins[index] == UNKNOWN]
+    upstream: dict[int, int] = {}  # per borrower, the origin of its latest operand that has one
+    for index in borrowers:
+        operands = () if module.plain_opcodes[index] in ("tuple", "return") else instructions[index].operands
+        known = (upstream.get(operand, origins[operand]) for operand in sorted(operands, reverse=True))
+        upstream[index] = next((origin for origin in known if origin != UNKNOWN), UNKNOWN)
     for index in reversed(computation.members):
         if origins[index] != UNKNOWN:
             for operand in instructions[index].operands:
-                if operand in borrowers:
+                if operand in upstream:
                     origins[operand] = origins[index]
-    for index in unknown:
-        if origins[index] == UNKNOWN and module.plain_opcodes[index] not in ("tuple", "return"):
-            known = (origins[operand] for operand in instructions[index].operands if origins[operand] != UNKNOWN)
-            origins[index] = next(known, UNKNOWN)
+    for index, origin in upstream.items():
+        if origins[index] == UNKNOWN or (
+            origin != UNKNOWN and _belongs_upstream(module, index, origin, origins[index])
+        ):
+            origins[index] = origin
+
+
+def _belongs_upstream(module: Module, index: int, of_operand: int, of_user: int) -> bool:
+    """A copy is there for its user. A weight's gradient is its layer's work, though only the optimiser uses it."""
+    instructions = module.instructions
+    inside = (each for callee in instructions[index].callees for each in module.computations[callee].members)
+    is_deeper = instructions[of_operand].op_name.count("/") > instructions[of_user].op_name.count("/")
+    return is_deeper and any(module.plain_opcodes[each] in PRODUCTS for each in (index, *inside))
 
 
 def _find_scopes(module: Module) -> list[Scope]:

@@ -82,3 +82,12 @@ def test_the_report_leads_with_the_answer_and_marks_estimates():
     assert report.headline.startswith("`jit_step`: 8 instructions, an estimated 8.32 kFLOP")
     assert report.tables[0].rows[0] == ["first", "dot", DOT_FLOPS, 2048, "jit(step)/dense_0", "model.py:11"]
     assert "estimates" in report.tables[0].note
+
+
+def test_a_gradient_with_no_metadata_stays_with_its_layer_and_a_copy_with_its_user():
+    module = read("""ENTRY e { x = f32[4,4] parameter(0)
+      g = f32[4,4] negate(x), metadata={op_name="step/layer/neg"}
+      d = f32[4,4] dot(x, g), lhs_contracting_dims={0}
+      c = f32[4,4] copy(d)
+      u = f32[4,4] subtract(x, c), metadata={op_name="step/sub"} }""").module
+    assert module.scopes[2:4] == [("step", "layer"), ("step",)]

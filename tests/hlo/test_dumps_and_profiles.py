@@ -100,3 +100,9 @@ def test_a_trace_that_does_not_fit_is_left_out(other, warnings):
     data = read(LAYERS, other).data(NONE)
     assert "measured" not in data
     assert len(data["warnings"]) == warnings
+
+
+def test_the_viewer_gets_the_difference_between_two_passes():
+    stored = KIND.unpack(read(DUMP).pack())
+    assert b"cosine" in stored.view("first", Options({"against": "algsimp"}))
+    assert b"cosine" not in stored.view("first", NONE)
