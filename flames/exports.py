@@ -1,7 +1,6 @@
 """A profile in other tools' formats: folded stacks, pprof and speedscope."""
 
 import gzip
-import re
 from collections.abc import Iterator
 
 import msgspec
@@ -16,8 +15,9 @@ from hearth import limits
 from hearth.errors import BadRequest
 from hearth.units import SECONDS_PER
 
-# Readers take a semicolon for the end of a frame, but for ours in "[T; N]" and "struct { a; b }".
-SEPARATORS = re.compile(r"(\[[^\[\]]*\]|\{[^{}]*\})|;")
+SEPARATORS = str.maketrans(";\r\n", ":  ")
+MARK_OF = {kind: mark for mark, kind in MARKS.items()}
+THREAD_FIRST = ("perf-script", "dtrace", "bpftrace")
 SPEEDSCOPE_SCHEMA = "https://www.speedscope.app/file-format-schema.json"
 BYTES_PER_STACK_ENTRY = 8
 
@@ -44,15 +44,11 @@ def _stacks(parent: Indexes, label: Indexes, wanted: NDArray[np.bool_]) -> Itera
 
 
 def _folded(profile: Profile, metric: Metric) -> bytes:
-    # As in stackcollapse-perf.pl's output, the thread's name is the first frame and only inlining is marked.
-    is_perf = profile.format == "perf-script"
-    marks = {kind: mark for mark, kind in MARKS.items() if kind == FrameKind.INLINED or not is_perf}
-    has_threads = is_perf or len({thread.name for thread in profile.threads}) > 1
-    threads = [thread.name if has_threads else "" for thread in profile.threads]
     names: dict[str, int] = {}
-    texts = [_folded_name(frame.name) + marks.get(frame.kind, "") for frame in profile.frames]
+    texts = [_folded_name(frame, profile.format) for frame in profile.frames]
     frame_labels = np.array([names.setdefault(text, len(names)) for text in texts], np.int32)
-    thread_labels = [names.setdefault(_folded_name(name), len(names)) if name else -1 for name in threads]
+    threads = [thread.name.translate(SEPARATORS) * (profile.format in THREAD_FIRST) for thread in profile.threads]
+    thread_labels = [names.setdefault(name, len(names)) if name else -1 for name in threads]
     labels = np.concatenate([[0], thread_labels, frame_labels[profile.frame[len(threads) :]]])
     parent, label, place = tree.merge(np.append(-1, profile.parent + 1), labels, 1)
     values = tree.sum_by(place[1:], metric.values, len(parent))
@@ -66,11 +62,12 @@ def _folded(profile: Profile, metric: Metric) -> bytes:
     return b"".join(sorted(lines))
 
 
-def _folded_name(name: str) -> str:
-    def keep_or_replace(found: re.Match[str]) -> str:
-        return re.sub(";(?! )", ":", found[1]) if found[1] else ":"
-
-    return re.sub(r"[\r\n]", " ", SEPARATORS.sub(keep_or_replace, name) if ";" in name else name) or "(anonymous)"
+def _folded_name(frame: Frame, format: str) -> str:
+    """Spelled as each format's usual converter does, since scripts that read folded stacks expect that."""
+    if format.startswith("folded"):
+        return frame.name + MARK_OF.get(frame.kind, "")
+    is_marked = format == "perf-script" and frame.kind == FrameKind.INLINED
+    return (frame.name.translate(SEPARATORS) or "(anonymous)") + (MARK_OF[frame.kind] if is_marked else "")
 
 
 def _decimal(value: float) -> bytes:

@@ -66,7 +66,7 @@ def read(source: Source) -> Profile:
 
 
 def _dtrace_stacks(lines: Iterator[str]) -> Iterator[Stack]:
-    """A key such as execname is indented less than the frames. A blank line parts the kernel's stack from the user's."""
+    """A key such as execname is indented less than the frames. Blank lines part stack() from ustack()."""
     stack: list[str] = []
     thread, has_begun = "", False
     for line in lines:

@@ -212,7 +212,7 @@ def scan_perf(
             is_open, depth = line_start < end, 0
             task = intern(text, first, task_end, TASK, slots, entries, arena) if not symbol else 0
             name = intern(text, event, event_end, EVENT, slots, entries, arena) if event < event_end else 0
-            if task == FULL or name == FULL:  # noqa: SIM109
+            if task == FULL or name == FULL:
                 return FULL
             tail_end = line_start if symbol else line_end
             tail = skip_spaces(text, max(event_end, line_start), tail_end)
