@@ -21,7 +21,7 @@ def add_tracks(builder: Builder, tracks: list[Track], unit: str) -> None:
     frames = _Frames(builder)
     overlaps = 0
     for track in tracks:
-        nesting = nest(track.spans)
+        nesting = nest([span for span in track.spans if span.end > span.start])
         # In clang it is normal for a declaration to run on past the end of a header.
         if nesting.overlaps and not any(span.name == "Source" for span in track.spans):
             overlaps += nesting.overlaps
