@@ -11,6 +11,7 @@ LONGEST_LABEL = 200
 CLOSERS = {"<": ">", "(": ")", "[": "]"}
 # An operator's or an arrow's signs are not brackets.
 BRACKET_OR_SIGN = re.compile(r"(\boperator ?(?:\(\)|\[\]|<=>|<<?=?|->|>>?=?)|->|[<>()\[\]])")
+DROPPED_BRACKET = re.compile(r"[<(\[](?<!\..)")
 NEEDS_SHORTENING = re.compile(r"[<(\[/]| for | : ")
 BOILERPLATE = re.compile(r"\(anonymous namespace\)::|\(extension in \w+\):|^(?:merged |partial apply forwarder for )+")
 SWIFT_PRIVATE = re.compile(r"\((\w+) in _[0-9A-F]{32}\)")
@@ -22,7 +23,10 @@ INSTALLED_PACKAGE = re.compile(r".*(?:(?:site|dist)-packages|node_modules)/((?:@
 PACKAGE_IN_NAME = re.compile(
     r"([^`\s]+)`|(\w+)::|L?((?:[a-z]\w*[./])+)[A-Z][\w$]*:*\.|((?:[\w.~-]+/)*[\w%-]+)\.(?!cold|[a-z_]+\.\d)\D"
 )
-LAST_STEP = re.compile(r"[^.:/`]+(?:\.(?:h|hh|hpp|hxx|tcc|inc|inl|ipp|py|js|so))?.?\Z")
+# A number, a compiler's suffix or a file's extension says nothing alone, so it stays with the step before it.
+LAST_STEP = re.compile(
+    r"[^.:/`]+(?:\.(?:\d+|abi0|(?:func|gowrap)\d+|[gs]etter|cold|part|isra|h|hh|hpp|hxx|tcc|inc|inl|ipp|py|js|so))*.?\Z"
+)
 UP_TO_STEP = re.compile(r"^[^.:/`]*[.:/`]+")
 
 
@@ -36,7 +40,8 @@ def telling_part(shown: str) -> str:
         return shown
     if shown.startswith(f"{HEADER_FRAME} "):
         return shown.rpartition("/")[2]
-    bare = _without_brackets(SWIFT_PRIVATE.sub(r"\1", BOILERPLATE.sub("", shown)))[-2 * LONGEST_LABEL :]
+    plain = SWIFT_PRIVATE.sub(r"\1", BOILERPLATE.sub("", shown)) if " " in shown else shown
+    bare = _without_brackets(plain)[-2 * LONGEST_LABEL :]
     if bare != shown or " for " in shown or " : " in shown:
         words = SWIFT_RESULT.sub("", bare).replace("operator ", "operator\xa0").split(" ")
         qualified = [word for word in words if QUALIFIED.search(word)]
@@ -50,6 +55,8 @@ def telling_part(shown: str) -> str:
 
 def _without_brackets(name: str) -> str:
     """A bracket that is a step of the path stays, as in `<module>` and `http.(*conn).serve`."""
+    if not DROPPED_BRACKET.search(name):
+        return name
     kept: list[str] = []
     closers: list[str] = []
     kept_depth = 0

@@ -77,8 +77,10 @@ def draw(subject: Subject) -> bytes:
 def _boxes(subject: Subject, drawn: outline.Outline, totals: list[Values]) -> Iterator[str]:
     scaled = [total * scale for total, scale in zip(totals, subject.scales, strict=True)]
     weight = np.sum(scaled, axis=0)
-    widths = weight * ((WIDTH - 2 * MARGIN) / (weight[0] or 1))
-    lefts = MARGIN + tree.path_sums(drawn.parent, _after_siblings(drawn, widths))
+    starts = tree.path_sums(drawn.parent, _after_siblings(drawn, weight))
+    # Edges are rounded, not widths, so that a box never sticks out of its parent.
+    lefts, rights = (MARGIN + np.array([starts, starts + weight]) * ((WIDTH - 2 * MARGIN) / (weight[0] or 1))).round(3)
+    widths = rights - lefts
     head, unit = totals[-1], _escape(_unit_word(subject))
     # Many boxes have the same value, so each value is formatted once.
     amounts = {value: f"{_exact(value)} {unit}, {value / (head[0] or 1):.2%}" for value in set(head.tolist())}

@@ -152,11 +152,20 @@ def test_packages(frame, package):
 
 def test_the_browser_shortens_labels_as_python_does(page, tmp_path):
     Viewer(page, tmp_path).open(profile_of(SHOP))
-    labels = ["geo::Grid::at", "java.util.HashMap.get", "stl_vector.tcc", "unix`mutex_exit", "plain_name", "a::"]
+    labels = [
+        "geo::Grid::at",
+        "java.util.HashMap.get",
+        "stl_vector.tcc",
+        "unix`mutex_exit",
+        "plain_name",
+        "a::",
+        "main.f.func1.2",
+    ]
     cases = [[label, room] for label in labels for room in range(22)]
     script = "async (cases) => { const m = await import('flames/labels.js'); return cases.map((c) => m.shorten(...c)) }"
     shortened = [shorten(*case) for case in cases]
     assert page.evaluate(script, cases) == shortened
     assert all(len(text) <= room for text, (_, room) in zip(shortened, cases, strict=True))
     assert [shorten(labels[1], room) for room in (13, 8)] == ["…HashMap.get", "get"]
+    assert shorten("ynn_fusion.22", 9) == "ynn_fusi…"
     assert re.fullmatch(r"stl_\w+…", shorten(labels[2], 9))

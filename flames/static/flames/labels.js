@@ -1,6 +1,7 @@
 // Fits a name into a box. The exported SVG carries this file too; flames/drawing/labels.py does its first picture.
 
-const LAST_STEP = /[^.:/`]+(?:\.(?:h|hh|hpp|hxx|tcc|inc|inl|ipp|py|js|so))?.?$/;
+const LAST_STEP =
+  /[^.:/`]+(?:\.(?:\d+|abi0|(?:func|gowrap)\d+|[gs]etter|cold|part|isra|h|hh|hpp|hxx|tcc|inc|inl|ipp|py|js|so))*.?$/;
 const UP_TO_STEP = /^[^.:/`]*[.:/`]+/;
 
 /**

@@ -15,7 +15,8 @@
  * @property {{at: number, marks: import("./search.js").Marks}[]} [ticks] where marked frames hide in it
  * @property {{at: number, width: number, rows: number}[]} [fringe] how far the stacks under it reach, per pixel
  * @property {Span} [span] what to show when it is clicked
- * @property {string} [title] in place of the frame's name
+ * @property {string} [title] of a timeline's lane
+ * @property {string} [thread] what a click on that title chooses
  * @property {() => {range: [number, number], isOneCall: boolean}} [extent] in a timeline, when it ran
  */
 

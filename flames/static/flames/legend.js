@@ -32,7 +32,8 @@ function entries(/** @type {Analysis} */ analysis) {
       entry(hatched, "vanished"),
     ];
   }
-  if (packageHues) return [...packageHues, ["other"]].map(([name, hue]) => entry(packageColour(hue), name));
+  if (packageHues)
+    return [...packageHues, ["other"]].map(([name, hue]) => entry(packageColour(hue), name.split("/").at(-1)));
   const kinds = [Kind.KERNEL, Kind.JIT, Kind.INLINED].filter((kind) => profile.frames.kinds.includes(kind));
   return kinds.map((kind) => entry(paletteOf(profile)[kind][4], KIND_NAMES[kind]));
 }

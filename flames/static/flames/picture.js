@@ -74,6 +74,7 @@ export class Picture {
   pick(/** @type {Box} */ box) {
     if (box.folded) this.scene.analysis.host.set({ unfold: true });
     else if (box.span) this.scene.onSpan(box.span, false);
+    else if (box.thread) this.scene.analysis.host.set({ thread: box.thread });
     else if (!box.title) this.scene.onPick(box);
   }
 

@@ -6,7 +6,7 @@
  * @typedef {[number, number]} Range seconds
  */
 
-const MOST_LANES = 24;
+const [MOST_LANES, FEWEST_ROWS, TELLING_PIXELS] = [24, 6, 8];
 const ROUNDING_SECONDS = 2e-9;
 
 export function lengthOf(/** @type {Times} */ { start, duration }) {
@@ -45,13 +45,16 @@ export function activity(/** @type {Times} */ times, /** @type {import("./tree.j
 /** @returns {Box[][]} the busiest threads in the range, each as a heading and then its stacks */
 export function layOutLanes(/** @type {Times} */ times, tree, /** @type {Range} */ range, width) {
   const lanes = busiestLanes(times, tree, range);
-  const heading = (title) => [{ left: 0, right: width, title }];
-  const rows = lanes
-    .slice(0, MOST_LANES)
-    .flatMap((lane) => [
-      heading(tree.profile.threads[lane.thread].label || "All"),
-      ...layOutLane(times, tree, lane, range, width),
-    ]);
+  const heading = (title, thread) => [{ left: 0, right: width, title, thread }];
+  const rows = lanes.slice(0, MOST_LANES).flatMap((lane) => {
+    const { label } = tree.profile.threads[lane.thread];
+    const all = layOutLane(times, tree, lane, range, width);
+    // Thin spikes would push the other lanes out of sight.
+    const telling = 1 + all.findLastIndex((row) => row.some(({ left, right }) => right - left >= TELLING_PIXELS));
+    const shown = all.slice(0, lanes.length > 1 ? Math.max(telling, FEWEST_ROWS) : Infinity);
+    const note = shown.length < all.length ? `: ${shown.length} of ${all.length} rows. Click for all.` : "";
+    return [heading((label || "All") + note, note && label), ...shown];
+  });
   const more = lanes.length - MOST_LANES;
   return more > 0 ? [...rows, heading(`${more} quieter threads are not shown. Choose them under Threads.`)] : rows;
 }
