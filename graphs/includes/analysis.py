@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +9,7 @@ from graphs.includes.costs import Costs, compute_costs
 from graphs.includes.graph import SOMEHOW, Amounts, IncludeGraph, Indexes, Origin
 from graphs.includes.scan.toolchain import toolchain
 from graphs.includes.scan.upload import joined, suffixes
+from graphs.includes.wording import amount, in_units
 from graphs.queries import Digraph, Pair
 from hearth.errors import BadRequest
 from hearth.reports import quoted
@@ -93,6 +93,11 @@ class Analysis:
             self._library_bytes[mask] = float(self._library_sizes[np.flatnonzero(bits)].sum())
         return float(self._assumed_sizes[files].sum()) + self._library_bytes[mask]
 
+    def saving(self, site: int) -> str:
+        """What removing the line saves, in words."""
+        costs, units = self.costs, self.costs.saved_units[site]
+        return amount(costs.saved_files[site], costs.saved_bytes[site], units) + in_units(units, len(self.graph.roots))
+
     def unit_digraph(self, unit: int) -> Digraph:
         if (sites := self.graph.sites_in(unit)) is None:
             return self.digraph
@@ -114,13 +119,11 @@ class Analysis:
         return self.unit_digraph(unit).shortest_path(int(self.graph.roots[unit]), file)
 
     def below(self, file: int) -> "Analysis":
-        """The same graph with one root. A unit keeps its own sites, and a header gets those of all units."""
-        units = np.flatnonzero(self.graph.roots == file)
-        sites = self.graph.sites_in(int(units[0])) if len(units) else None
-        starts = np.array([] if sites is None else [0, len(sites)], np.int64)
-        sites = np.empty(0, np.int32) if sites is None else sites
-        roots = np.array([file], np.int32)
-        return Analysis(msgspec.structs.replace(self.graph, roots=roots, unit_starts=starts, unit_sites=sites))
+        """The part that one file leads to. A unit keeps its own sites, and a header gets those of all units."""
+        units = np.flatnonzero(self.graph.roots == file).tolist()
+        digraph = self.unit_digraph(units[0]) if units else self.digraph
+        sites = self.graph.sites_in(units[0]) if units else None
+        return Analysis(self.graph.part(file, sorted(digraph.descendants(file)), sites))
 
     def find(self, select: str) -> tuple[int, int]:
         """The file and line, from a path, a path:line, or another machine's path that ends the same way."""

@@ -15,6 +15,7 @@ from hearth.units import format_change, format_value, plural
 
 REPORT_ROWS = 15
 MOST_CULPRITS = 50
+NEGLIGIBLE_SHARE = 0.001  # of the worst culprit's weight
 # A new cycle outranks any change that adds less than this share of the bytes included.
 WEIGHT_OF_A_CYCLE = 0.05
 
@@ -54,7 +55,8 @@ class HeaderSetDifference:
         }
 
     def culprits(self) -> list[Culprit]:
-        return [culprit for _, culprit in self._weighed_culprits]
+        weighed = self._weighed_culprits
+        return [culprit for weight, culprit in weighed if weight >= NEGLIGIBLE_SHARE * weighed[0][0]]
 
     def report(self, options: Options) -> Report:
         return Report(self.headline(), self.notes(), self.warnings(), self.tables(REPORT_ROWS))

@@ -156,7 +156,8 @@ def _read_map(source: Source, warnings: list[str]) -> Picture:
         raise UnreadableInput("The image map has no boxes.")
     first = next(iter(picture.labels))
     subject = first if first not in picture.links else "subject"
-    picture.labels = {subject: "", **picture.labels, subject: element.get("name") or element.get("id", "")}
+    picture.labels.pop(subject, None)
+    picture.labels = {subject: element.get("name") or element.get("id", ""), **picture.labels}
     picture.edges = edges or None
     return picture
 

@@ -75,6 +75,28 @@ class IncludeGraph(msgspec.Struct):
         start, end = np.searchsorted(self.includer, np.array([file, file + 1], np.int32)).tolist()
         return [site for site in range(start, end) if self.line[site] != SOMEHOW]
 
+    def part(self, root: int, files: list[int], sites: Indexes | None) -> "IncludeGraph":
+        """The graph of one root. `files` are all that it reaches through `sites`, in order."""
+        number = np.full(len(self.paths), -1, np.int32)
+        number[files] = np.arange(len(files))
+        kept = np.arange(len(self.included)) if sites is None else sites
+        kept = kept[number[self.includer[kept]] >= 0]
+        return msgspec.structs.replace(
+            self,
+            paths=[self.paths[file] for file in files],
+            sizes=self.sizes[files],
+            origins=self.origins[files],
+            includer=number[self.includer[kept]],
+            included=number[self.included[kept]],
+            line=self.line[kept],
+            spelling=[self.spelling[site] for site in kept.tolist()],
+            roots=number[[root]],
+            unit_starts=self.unit_starts[:0],
+            unit_sites=self.unit_sites[:0],
+            parse_seconds=self.parse_seconds[files if len(self.parse_seconds) else slice(0)],
+            links={int(number[file]): link for file, link in self.links.items() if number[file] >= 0},
+        )
+
     def place(self, site: int) -> str:
         path, line = self.paths[self.includer[site]], self.line[site]
         return f"{path}:{line}" if line > 0 else path

@@ -94,9 +94,7 @@ class HeaderSet:
         totals.append(Total("files_included", "Files included, over all units", len(costs.reach_file), "count"))
         # Which headers a time trace lists depends on the clock, so it gets none of the totals that budgets gate on.
         if graph.format != "time-trace":
-            totals.append(
-                Total("bytes_estimated", "Bytes included, unknown sizes estimated", analysis.estimated_bytes, "bytes")
-            )
+            totals.append(Total("bytes_estimated", "Estimated bytes included", analysis.estimated_bytes, "bytes"))
         totals.append(Total("files", "Files", len(graph.paths), "count"))
         if analysis.edge_count is not None:
             totals.append(Total("edges", "Includes", analysis.edge_count, "count"))

@@ -19,6 +19,7 @@ FRAGMENTS = (".inc", ".def")
 # The names that build output and drawings have. In a small archive with no code, every file is looked at.
 OUTPUT_NAME = r"\.(?:d|deps?|log|txt|out|err|stderr|json|H|svg|dot|gv|map)(?:\.(?:gz|zst|xz|bz2))?$"
 SMALL_ARCHIVE_FILES = 100
+STRAY_NULS = 4  # text may have a few, and a binary file has more
 LARGEST_SNIFFED_CODE = 4 * 1024**2
 LARGEST_OUTPUT = 512 * 1024**2
 
@@ -43,13 +44,13 @@ SIGNS: dict[Format, tuple[str, tuple[str, ...]]] = {
     "doxygen-svg": ("<title>Node", (r"<title>Node\d+</title>", rf"{FILE_NAME}|_8\w+\.x?html")),
     "doxygen-dot": ("digraph", (r"\bNode\d+\s*\[", rf"{FILE_NAME}|_8\w+\.x?html")),
     "commands": ('"directory"', (r"\A\s*\[\s*\{", r'"file"\s*:', r'"(?:command|arguments)"\s*:')),
-    "depfile": (":", (rf"\.(?:o|obj|lo|gch|pch|d|s|i|ii) ?:(?:\s|\\\n)++(?:\\ |[^\s$]){{1,999}}{FILE_NAME}(?:\s|$)",)),
+    "depfile": (":", (rf"\.(?:o|obj|lo|gch|pch|d|s|i|ii) ?:[\s\\]++(?:\\ |[^\s$]){{1,999}}{FILE_NAME}(?:\s|$)",)),
 }
 
 
 def format_of(source: Source) -> Format | None:
     text = source.head_text
-    if "\0" in text[:4096]:
+    if text.count("\0", 0, 4096) > STRAY_NULS:
         return None
     for format, (needle, patterns) in SIGNS.items():
         if needle in text and all(re.search(pattern, text) for pattern in patterns):

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphs.includes.analysis import Analysis
 from graphs.includes.graph import Amounts
-from graphs.includes.wording import amount, in_units
+from graphs.includes.wording import amount
 from hearth.reports import Cell, Column, Report, Table, quoted
 from hearth.units import format_value, plural
 
@@ -21,22 +21,20 @@ def report(analysis: Analysis) -> Report:
 
 
 def headline(analysis: Analysis) -> str:
-    graph, costs = analysis.graph, analysis.costs
-    units, files = len(graph.roots), int(np.count_nonzero(costs.units))
+    graph = analysis.graph
+    units, files = len(graph.roots), len(graph.paths)
     size = analysis.bytes_included.sum() if graph.has_all_sizes else 0
     if units == 1:
         sentence = f"{quoted(graph.paths[graph.roots[0]])} includes {amount(files - 1, size)}"
     else:
         in_all = f", {format_value(size, 'bytes')} over all units" if size else ""
         sentence = f"{units:,} units read {plural(files, 'file')}{in_all}"
-    # That a unit includes its own header is no news.
-    lines = [site for site in costly_sites(analysis, 100) if units == 1 or costs.saved_units[site] > 1]
+    lines = telling_sites(analysis, 1)
     if lines and not (graph.coverage == "project" and len(graph.parse_seconds)):
-        site = lines[0]
-        saved = amount(costs.saved_files[site], costs.saved_bytes[site]) + in_units(costs.saved_units[site], units)
-        sentence += f"; removing {quoted(graph.target(site))} from {quoted(graph.place(site))} would save {saved}"
+        target, place = quoted(graph.target(lines[0])), quoted(graph.place(lines[0]))
+        sentence += f"; removing {target} from {place} would save {analysis.saving(lines[0])}"
     elif len(graph.parse_seconds):
-        file = int((graph.parse_seconds * (costs.units > 0)).argmax())
+        file = int(graph.parse_seconds.argmax())
         sentence += f"; {quoted(graph.paths[file])} takes {format_value(graph.parse_seconds[file], 'seconds')} to parse"
     return sentence + "."
 
@@ -50,6 +48,12 @@ def costly_sites(analysis: Analysis, most: int) -> list[int]:
     graph, costs = analysis.graph, analysis.costs
     saved = costs.saved_bytes if graph.has_all_sizes else costs.saved_files
     return ranked(np.where(analysis.is_own[graph.includer], saved + costs.saved_bytes * 1e-15, 0), most)
+
+
+def telling_sites(analysis: Analysis, most: int) -> list[int]:
+    """The costliest lines that several units pay for: that a unit includes its own header is no news."""
+    is_lone, units = len(analysis.graph.roots) == 1, analysis.costs.saved_units
+    return [site for site in costly_sites(analysis, 100 * most) if is_lone or units[site] > 1][:most]
 
 
 def ranked(values: Amounts, most: int) -> list[int]:

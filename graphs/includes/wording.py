@@ -11,9 +11,11 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
-def amount(files: float, size: float) -> str:
-    """ "93 files, 1.8 MiB", or the files alone where their size is unknown."""
-    return plural(int(files), "file") + (f", {format_value(size, 'bytes')}" if size else "")
+def amount(files: float, size: float, units: int = 1) -> str:
+    """Such as "93 files, 1.8 MiB". A sum over several units counts a file once for each that reads it."""
+    return plural(int(files), "file read" if units > 1 else "file") + (
+        f", {format_value(size, 'bytes')}" if size else ""
+    )
 
 
 def in_units(count: int, units: int) -> str:

@@ -88,7 +88,7 @@ def test_source_is_annotated_with_the_cost_of_each_line():
     listing = view(KIND.unpack(read(SHOP).pack()), "source", select="include/shop/cart.h")
     assert listing["text"] == SHOP["include/shop/cart.h"]
     assert [(note["line"], note["text"]) for note in listing["annotations"]] == [
-        (3, "leads to 4 files; removing it saves 4 files, 132 B in 2 of 3 units"),
+        (3, "leads to 4 files; removing it saves 4 file reads, 132 B in 2 of 3 units"),
         (4, "leads to 2 files; removing it saves nothing"),
     ]
 

@@ -7,18 +7,26 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-COMMENT = r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
-STRING = r'"(?:[^"\\\n]++|\\.?)*+"?'
+
+def run_of(*choices: str) -> str:
+    """A pattern for any number of these, that never backtracks."""
+    # Before Python 3.11.5, a run keeps what a failed choice took, unless the last one fails at once (cpython#106052).
+    return f"(?:{'|'.join(choices)}|(?!))*+"
+
+
+BLOCK_COMMENT = r"/\*(?s:.*?)(?:\*/|\Z)"
+COMMENT = rf"//[^\n]*+|{BLOCK_COMMENT}"
+STRING = '"' + run_of(r'[^"\\\n]++', r"\\.?") + '"?'
 # An apostrophe between digits separates them. One that is never closed runs to the end of its line.
-CHARACTER = r"'(?:(?<=[0-9a-fA-F]')(?=[0-9a-fA-F](?!'))|(?:[^'\\\n]++|\\.?)*+'?)"
-GAP = r"(?:[ \t\f\v]++|/\*(?s:.*?)(?:\*/|\Z))*+"
-RAW_PREFIX = r"(?:(?<=\bR)|(?<=\b[uUL]R)|(?<=\bu8R))"
+CHARACTER = "'(?:(?<=[0-9a-fA-F]')(?=[0-9a-fA-F](?!'))|" + run_of(r"[^'\\\n]++", r"\\.?") + "'?)"
+GAP = run_of(r"[ \t\f\v]++", BLOCK_COMMENT)
+RAW_STRING_START = r'(?:(?<=\bR)|(?<=\b[uUL]R)|(?<=\bu8R))"[^\s()\\]{0,16}\('
+CODE = run_of("[^#/\"']++", COMMENT, "/", f"(?!{RAW_STRING_START}){STRING}", CHARACTER)
+REST_OF_LINE = run_of("[^\n/\"']++", COMMENT, "/", STRING, CHARACTER)
+DIRECTIVE = rf'(\#){GAP}(\w*+){GAP}(<[^>\n]*+>|"[^"\n]*+"|[\w$]*+)({REST_OF_LINE})'
+RAW_STRING = r'"(?P<mark>[^(]*)\((?s:.*?)(?:\)(?P=mark)"|\Z)'
 # One match passes over all code before a directive, so that Python sees directives alone.
-NEXT_DIRECTIVE = re.compile(
-    rf"""(?:[^#/"']++|{COMMENT}|/|(?!{RAW_PREFIX}"[^\s()\\]{{0,16}}\(){STRING}|{CHARACTER})*+"""
-    rf"""(?:(\#){GAP}(\w*+){GAP}(<[^>\n]*+>|"[^"\n]*+"|[\w$]*+)((?:[^\n/"']++|{COMMENT}|/|{STRING}|{CHARACTER})*+)"""
-    r"""|"([^(]*)\((?s:.*?)(?:\)\5"|\Z)|\Z)"""
-)
+NEXT_DIRECTIVE = re.compile(rf"{CODE}(?:{DIRECTIVE}|{RAW_STRING}|\Z)")
 BLANK_START = re.compile(rf"(?:(?:(?!/\*).)*?\*/)?{GAP}")
 CONTINUATION = re.compile(r"\\[ \t]*\n")
 QUOTED_NAME = re.compile(r'"(\w+)"')

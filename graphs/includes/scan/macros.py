@@ -5,14 +5,12 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-from graphs.includes.scan.directives import COMMENT
+from graphs.includes.scan.directives import COMMENT, STRING, run_of
 from hearth import limits
 
-TOKEN = re.compile(
-    rf"(?:\s|{COMMENT})+|"
-    r"""((?:u8|[uUL])?(?:"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?)|\.?\d(?:[eEpP][+-]|'\w|[\w.])*+|[\w$]+"""
-    r"|\#\#|&&|\|\||<<|>>|[<>=!]=|\.\.\.|.)"
-)
+NUMBER = r"\.?\d" + run_of("[eEpP][+-]", r"'\w", r"[\w.]")
+SIGN = r"\#\#|&&|\|\||<<|>>|[<>=!]=|\.\.\.|."
+TOKEN = re.compile(rf"(?:\s|{COMMENT})+|((?:u8|[uUL])?(?:{STRING}|'(?:[^'\\]|\\.)*'?)|{NUMBER}|[\w$]+|{SIGN})")
 SPACE = " "
 FEATURE_TESTS = frozenset({"__has_builtin", "__has_attribute", "__has_cpp_attribute", "__has_c_attribute"})
 INCLUDE_TESTS = frozenset({"__has_include", "__has_include_next"})

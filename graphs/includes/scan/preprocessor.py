@@ -243,7 +243,7 @@ class _Unit:
             result = expander.expand(tokens, in_condition=in_condition)
         except LimitExceeded as error:
             raise LimitExceeded(f"{file.path}:{line}: a macro keeps growing. {error}") from error
-        self._spend((self.most_tokens - expander.room + len(tokens)) // 4, file)
+        self._spend((self.most_tokens - expander.room + len(tokens)) // 4 + 2 * len(result), file)
         return result
 
     def _pass_since(self, first_read: int, first_written: int, first_reached: int) -> Pass:

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from graphs.drawing import Box, Drawing, Edge, Key, box_key, edge_key, heat, heat_keys
 from graphs.includes.analysis import Analysis
 from graphs.includes.graph import Origin
-from graphs.includes.tables import headline
+from graphs.includes.tables import headline, telling_sites
 from graphs.includes.views.boxes import file_box, origin_keys, short_names
 from graphs.includes.views.folding import Fold, Folder, Part, essential, uncluttered
-from graphs.includes.wording import amount, in_units
+from graphs.includes.wording import in_units
 from graphs.layout import lay_out
 from graphs.queries import Pair
 from hearth.reports import quoted
@@ -21,6 +21,7 @@ FEWEST_BOXES = 14
 # The largest drawing whose text is still readable when a 1440x900 window shows it whole.
 READABLE_WIDTH, READABLE_HEIGHT = 1400, 860
 MOST_MARKED_EDGES = 6
+LINES_ALWAYS_DRAWN = 3
 LEAST_MARKED_SHARE = 0.04
 NEIGHBOURS_SHOWN = 12
 REST = "(other files)"
@@ -30,7 +31,11 @@ class Overview:
     def __init__(self, analysis: Analysis, link: str) -> None:
         self.analysis = analysis
         self.link = link
-        self.folder = Folder(analysis, MOST_BOXES)
+        graph, costs = analysis.graph, analysis.costs
+        lines = telling_sites(analysis, LINES_ALWAYS_DRAWN)
+        self.costliest = [site for site in lines if costs.saved_files[site] > 2 * costs.saved_units[site]]
+        ends = {*graph.includer[self.costliest].tolist(), *graph.included[self.costliest].tolist()}
+        self.folder = Folder(analysis, MOST_BOXES, ends)
         self.title = headline(analysis)
         own = (path for path, is_own in zip(analysis.graph.paths, analysis.is_own, strict=True) if is_own)
         self.common = {name for name, count in Counter(path.rpartition("/")[2] for path in own).items() if count > 1}
@@ -117,22 +122,19 @@ class Overview:
         return self.analysis.edges.get((source.members[0], target.members[0])) if is_plain else None
 
     def _marked(self, fold: Fold, connections: Iterable[Pair]) -> dict[Pair, int]:
-        costs, graph = self.analysis.costs, self.analysis.graph
-        saved, total = (
-            (costs.saved_bytes, self.analysis.bytes_included.sum())
-            if graph.has_all_sizes
-            else (costs.saved_files, len(costs.reach_file))
-        )
+        """The edges whose removal saves the most, with their sites."""
+        costs = self.analysis.costs
+        saved, total = costs.saved_files, float(len(costs.reach_file))
+        if self.analysis.graph.has_all_sizes:
+            saved, total = costs.saved_bytes, self.analysis.bytes_included.sum()
         sites = {pair: site for pair in connections if (site := self._site(fold, pair)) is not None}
         costly = [
             pair
             for pair, site in sites.items()
-            if saved[site] >= LEAST_MARKED_SHARE * total and costs.saved_files[site] > 2
+            if site in self.costliest or (saved[site] >= LEAST_MARKED_SHARE * total and costs.saved_files[site] > 2)
         ]
-        return {
-            pair: sites[pair]
-            for pair in sorted(costly, key=lambda pair: (-saved[sites[pair]], pair))[:MOST_MARKED_EDGES]
-        }
+        costly.sort(key=lambda pair: (sites[pair] not in self.costliest, -saved[sites[pair]], pair))
+        return {pair: sites[pair] for pair in costly[:MOST_MARKED_EDGES]}
 
     def _edge(self, fold: Fold, pair: Pair, is_direct: bool, marked: int | None) -> Edge:
         source, target = fold.parts[pair[0]].id, fold.parts[pair[1]].id
@@ -165,7 +167,9 @@ class Overview:
         external = sum(not self.analysis.is_own[file] for file in hidden)
         sentences = []
         if hidden:
-            among = f", {external:,} of them in libraries" if external else ""
+            among = (
+                f", {'all' if external == len(hidden) else f'{external:,}'} of them in libraries" if external else ""
+            )
             sentences.append(f"{len(hidden):,} of {files:,} files are folded into stacks and +N{among}.")
         counts = {"that other paths imply": implied, "through folded files": indirect}
         if unshown := [f"{plural(count, 'edge')} {which}" for which, count in counts.items() if count]:
@@ -175,15 +179,11 @@ class Overview:
 
 def everything(analysis: Analysis, link: str) -> Drawing:
     graph = analysis.graph
-    digraph = analysis.unit_digraph(0) if len(graph.roots) == 1 else analysis.digraph
-    files = sorted(digraph.descendants(*graph.roots.tolist()))
-    reached, roots = set(files), set(graph.roots.tolist())
-    names = short_names(graph.paths[file] for file in files)
-    boxes = [file_box(graph, file, names[graph.paths[file]], link) for file in files]
-    for box, file in zip(boxes, files, strict=True):
-        box.tone = "slate" if file in roots else box.tone
-    pairs = (pair for pair in sorted(digraph.edges()) if pair[0] in reached and pair in analysis.edges)
-    edges = [site_edge(analysis, analysis.edges[pair]) for pair in pairs]
+    names = short_names(graph.paths)
+    boxes = [file_box(graph, file, names[path], link) for file, path in enumerate(graph.paths)]
+    for root in graph.roots.tolist():
+        boxes[root].tone = "slate"
+    edges = [site_edge(analysis, site) for site in sorted(analysis.edges.values())]
     return Drawing(headline(analysis), boxes, edges, [], origin_keys(boxes), coverage_notes(analysis))
 
 
@@ -255,7 +255,7 @@ def saving_text(analysis: Analysis, site: int) -> str:
     units = in_units(costs.saved_units[site], len(graph.roots))
     if origin >= Origin.SYSTEM:
         return f"cost unknown; the only way to it{units}"
-    return f"removing it saves {amount(costs.saved_files[site], costs.saved_bytes[site])}{units}"
+    return f"removing it saves {analysis.saving(site)}"
 
 
 def coverage_notes(analysis: Analysis) -> list[str]:

@@ -27,24 +27,22 @@ class SetExplorer:
     def __init__(self, analysis: Analysis, read_text: TextReader) -> None:
         self.analysis = analysis
         self.read_text = read_text
-        self._overviews: dict[tuple[str, str], drawings.Overview] = {}
+        self._overviews: dict[tuple[int | None, str], drawings.Overview] = {}
 
     def page(self, options: Options) -> Page:
         graph, link, opened = self.analysis.graph, options.text("link"), options.all("open")[-MOST_OPENED:]
         top, centre = (
             self.analysis.find(name)[0] if (name := options.text(key)) else None for key in ("top", "around")
         )
-        scope = self.analysis if top is None else self.analysis.below(top)
         actions = [Link("Fold again", {"open": "", "full": ""})] if opened or options.switch("full") else []
         if centre is not None:
             drawing = drawings.around(self.analysis, centre, opened, link)
         elif options.switch("full"):
-            drawing = drawings.everything(scope, link)
+            drawing = drawings.everything(self._scope(top), link)
         else:
-            key = options.text("top"), link
-            if key not in self._overviews:
-                self._overviews[key] = drawings.Overview(scope, link)
-            drawing = self._overviews[key].drawing(opened)
+            if (top, link) not in self._overviews:
+                self._overviews[top, link] = drawings.Overview(self._scope(top), link)
+            drawing = self._overviews[top, link].drawing(opened)
             actions += [Link("Show all", {"full": "1", "open": ""})] * (len(drawing.notes) > 1)
         here = top if centre is None else centre
         return Page(
@@ -82,6 +80,9 @@ class SetExplorer:
         file, _ = self.analysis.find(select)
         text = self.read_text(self.analysis.graph.paths[file])
         return None if text is None else panels.listing(self.analysis, file, text)
+
+    def _scope(self, top: int | None) -> Analysis:
+        return self.analysis if top is None else self.analysis.below(top)
 
     def _unit_control(self, top: str) -> list[Control]:
         graph = self.analysis.graph

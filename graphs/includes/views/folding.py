@@ -40,13 +40,15 @@ class Fold:
 
 
 class Folder:
-    def __init__(self, analysis: Analysis, most_boxes: int) -> None:
+    def __init__(self, analysis: Analysis, most_boxes: int, pinned: set[int]) -> None:
+        """The `pinned` files get a box before any other."""
+        self.pinned = pinned
         self.analysis = analysis
         self.paths = analysis.graph.paths
         self.roots: list[int] = analysis.graph.roots.tolist()
-        self.digraph = analysis.unit_digraph(0) if len(self.roots) == 1 else analysis.digraph
+        self.digraph = analysis.digraph
         self.above = self.digraph.dominators(*self.roots)
-        self.edges = [edge for edge in self.digraph.edges() if edge[0] in self.above]
+        self.edges = self.digraph.edges()
         self.onward: list[list[int]] = [[] for _ in self.paths]
         for includer, included in self.edges:
             self.onward[includer].append(included)
@@ -86,12 +88,15 @@ class Folder:
         # Per file, a bit for each part that is first met on a way down from it.
         met = [1 << part_of[file] if file in part_of else 0 for file in range(len(self.paths))]
         for group in self.digraph.components:
+            if len(group) == 1:
+                met[group[0]] = met[group[0]] or reduce(or_, map(met.__getitem__, self.onward[group[0]]), 0)
+                continue
             hidden, is_growing = [file for file in group if file not in part_of], True
             while is_growing:
                 is_growing = False
                 for file in hidden:
                     mask = reduce(or_, map(met.__getitem__, self.onward[file]), 0)
-                    is_growing |= len(hidden) > 1 and mask != met[file]
+                    is_growing |= mask != met[file]
                     met[file] = mask
         through = [0] * len(fold.parts)
         found: dict[Pair, bool] = {}
@@ -119,15 +124,20 @@ class Folder:
         is_own, origins = self.analysis.is_own.tolist(), self.analysis.graph.origins
         is_small = len(self.above) <= most_boxes
         roots = set(self.roots)
-        own = [file for file in self.above if is_own[file] and file not in roots]
-        outermost = {b for a, b in self.edges if is_own[a] and not is_own[b] and origins[b] != Origin.NAMELESS}
+        placed = roots | self.pinned
+        own = [file for file in self.above if is_own[file] and file not in placed]
+        outermost = {b for a, b in self.edges if is_own[a] and not is_own[b] and origins[b] != Origin.NAMELESS} - placed
         heavy = {file for file in outermost if self.held_count[file] >= LEAST_IN_A_STACK}
-        inner = [file for file in self.above if not is_own[file] and file not in outermost]
+        inner = [file for file in self.above if not (is_own[file] or file in outermost or file in placed)]
         fits = len(own) + len(roots) <= most_boxes * 3 // 4
         main = ([self._single(file) for file in own] if fits else self._stacked(own)) + list(map(self._single, heavy))
         # A lone file that only includes libraries is there to show them.
-        rest = [file for file in inner if origins[file] != Origin.NAMELESS and (is_small or not own)]
-        tiers = [main, list(map(self._single, outermost - heavy)), list(map(self._single, rest))]
+        shows_insides = is_small or sum(is_own) == 1
+        rest = [file for file in inner if shows_insides and origins[file] != Origin.NAMELESS]
+        pinned, light, inside = (
+            list(map(self._single, files)) for files in (self.pinned - roots, outermost - heavy, rest)
+        )
+        tiers = [pinned, main, light, inside]
         ranked = [part for tier in tiers for part in sorted(tier, key=lambda part: (-part.score, part.id))]
         return self._root_parts(MOST_ROOT_BOXES * (2 if fits else 1)) + ranked
 

@@ -7,20 +7,21 @@ import numpy as np
 
 from graphs.includes.analysis import Analysis
 from graphs.includes.graph import SOMEHOW, Origin
-from graphs.includes.tables import costly_sites
+from graphs.includes.tables import costly_sites, telling_sites
 from graphs.includes.views.boxes import ORIGIN_WORDS
 from graphs.includes.views.drawings import saving_text
-from graphs.includes.wording import amount, in_units
+from graphs.includes.wording import amount
 from graphs.pages import Annotation, Link, Listing, Panel, Place, Section
 from hearth.units import format_value, plural
 
 MOST_LINKS = 200
 CHAINS_SHOWN = 3
+LINES_SUGGESTED = 8
 COSTLY_SHARE = 0.05
 
 
 def start_panel(analysis: Analysis) -> Panel:
-    graph, costs = analysis.graph, analysis.costs
+    graph = analysis.graph
     facts = [("Units", f"{len(graph.roots):,}"), ("Files", f"{len(graph.paths):,}")]
     facts += [("External", f"{graph.external.sum():,}")]
     facts += [] if analysis.edge_count is None else [("Includes", f"{analysis.edge_count:,}")]
@@ -30,10 +31,9 @@ def start_panel(analysis: Analysis) -> Panel:
         Link(
             f"{posixpath.basename(graph.place(site))} → {_short_target(analysis, site)}",
             {"select": graph.place(site)},
-            amount(costs.saved_files[site], costs.saved_bytes[site])
-            + in_units(costs.saved_units[site], len(graph.roots)),
+            analysis.saving(site),
         )
-        for site in costly_sites(analysis, 8)
+        for site in telling_sites(analysis, LINES_SUGGESTED) or costly_sites(analysis, LINES_SUGGESTED)
     ]
     unresolved = [_link(analysis, file) for file in np.flatnonzero(graph.origins == Origin.UNRESOLVED).tolist()]
     sections = [Section("Removing one line would save", lines), _section("Unresolved", unresolved, 20)]
@@ -66,16 +66,15 @@ def file_panel(analysis: Analysis, file: int, line: int, *, has_source: bool) ->
     if len(graph.roots) > 1 and includers:
         rebuilt = [_link(analysis, int(graph.roots[unit])) for unit in units[:MOST_LINKS]]
         sections.append(_section("Units that rebuild when it changes", rebuilt, total=len(units)))
-    actions = [Link("Show its neighbours", {"around": path, "top": "", "open": "", "full": ""})]
-    actions += [Link("Draw all that it includes", {"top": path, "around": "", "open": "", "full": ""})] * bool(
-        own_sites
-    )
+    actions = [Link("Neighbours", {"around": path, "top": "", "open": "", "full": ""})]
+    actions += [Link("All that it includes", {"top": path, "around": "", "open": "", "full": ""})] * bool(own_sites)
+    places = [Place(path, line)] if origin == Origin.PROJECT and has_source else []
     return Panel(
-        path.rpartition("/")[2],
-        " · ".join(filter(None, [path if "/" in path else "", ORIGIN_WORDS[origin]])),
+        posixpath.basename(path),
+        " · ".join(filter(None, [path if "/" in path and not places else "", ORIGIN_WORDS[origin]])),
         _facts(analysis, file),
         actions,
-        [Place(path, line)] if origin == Origin.PROJECT and has_source else [],
+        places,
         [section for section in sections if section.links],
         box=path,
         reveal=actions[0].state,
@@ -121,8 +120,8 @@ def _facts(analysis: Analysis, file: int) -> list[tuple[str, str]]:
     if graph.has_savings and costs.held_files[file] > costs.units[file]:
         facts.append(
             (
-                f"Read only through it{', over all units' if is_many else ''}",
-                amount(costs.held_files[file], costs.held_bytes[file]),
+                "Read only through it",
+                amount(costs.held_files[file], costs.held_bytes[file], costs.units[file]),
             )
         )
     if len(graph.parse_seconds) and graph.parse_seconds[file]:
