@@ -14,11 +14,12 @@ from hearth.options import Options
 from hearth.reports import quoted
 
 
-def export(explorer: Explorer, extension: str, options: Options) -> bytes:
+def export(explorer: Explorer, extension: str, options: Options, headline: str = "") -> bytes:
+    """`headline` stands above the viewer in HTML, in place of the drawing's title."""
     if extension == "html":
         from graphs.offline import offline_page
 
-        return offline_page(explorer, options)
+        return offline_page(explorer, options, headline)
     drawing = explorer.page(options).drawing
     match extension:
         case "json":

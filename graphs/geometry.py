@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 Point = tuple[float, float]
 ARROW_LENGTH = 7
+OVERHANG = 3  # of a stack's second sheet, and of the ring around a box in focus
 
 
 class Rectangle(NamedTuple):

@@ -7,7 +7,7 @@ import msgspec
 
 from graphs import engine, lettering
 from graphs.drawing import Drawing
-from graphs.geometry import ARROW_LENGTH, Layout, Point, Rectangle, Route
+from graphs.geometry import ARROW_LENGTH, OVERHANG, Layout, Point, Rectangle, Route
 from graphs.layers import find_layers, lay_out_in_rows
 from graphs.queries import Digraph, Pair
 
@@ -57,11 +57,13 @@ def lay_out(drawing: Drawing) -> Layout:
 
 def _skeleton(drawing: Drawing, sizes: list[Point], ends: list[Pair], effort: str) -> str:
     lines = [
-        f"digraph {{ graph [nodesep=0.22 ranksep=0.36 labeljust=l {effort}]",
+        f"digraph {{ graph [nodesep=0.22 ranksep=0.33 labeljust=l {effort}]",
         f'node [shape=box fixedsize=true label=""] edge [arrowsize={ARROW_LENGTH / 10}]',
     ]
     members: dict[str, list[str]] = defaultdict(list)
-    for place, (box, (width, height)) in enumerate(zip(drawing.boxes, sizes, strict=True)):
+    for place, (box, size) in enumerate(zip(drawing.boxes, sizes, strict=True)):
+        overhang = OVERHANG if box.focus or box.shape == "stack" else 0
+        width, height = (side + 2 * overhang for side in size)
         members[box.cluster].append(f"n{place} [width={width / POINTS_PER_INCH} height={height / POINTS_PER_INCH}]")
     for place, cluster in reversed(list(enumerate(drawing.clusters))):
         label = _blank(lettering.line(cluster.title, bold=True).width + CLUSTER_BUTTON_WIDTH)

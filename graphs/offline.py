@@ -14,17 +14,17 @@ from hearth.standalone import standalone_page
 
 VIEWER = "graphs/viewer.js"
 # Pages are counted by their boxes and edges, which is what they cost to lay out and to store.
-OPENINGS_BUDGET = 9000
-REVEALS_BUDGET = 5000
+OPENINGS_BUDGET = 6000
+REVEALS_BUDGET = 4000
 MOST_PANELS = 1200
 LARGEST_PAGE = 1500
 
 
-def offline_page(explorer: Explorer, options: Options) -> bytes:
+def offline_page(explorer: Explorer, options: Options, headline: str) -> bytes:
     bundle = _Bundle(explorer, options)
     bundle.add_openings()
     bundle.add_panels()
-    return standalone_page(bundle.pages[0][0].drawing.title, VIEWER, bundle.views)
+    return standalone_page(headline or bundle.pages[0][0].drawing.title, VIEWER, bundle.views)
 
 
 class _Bundle:

@@ -18,6 +18,7 @@ class Link(msgspec.Struct, omit_defaults=True):
     label: str
     state: State = {}
     detail: str = ""
+    remark: str = ""  # in a panel, a line under it
 
 
 class Control(msgspec.Struct):

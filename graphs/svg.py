@@ -6,13 +6,13 @@ from math import hypot
 
 from graphs import lettering, palette
 from graphs.drawing import Box, Cluster, Drawing, Edge, Key
-from graphs.geometry import ARROW_LENGTH, Layout, Point, Rectangle, Route
+from graphs.geometry import ARROW_LENGTH, OVERHANG, Layout, Point, Rectangle, Route
 from graphs.lettering import LINE_HEIGHT, PADDING_Y, Line
 
 FONT = "Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans', sans-serif"
 DASHES = {"solid": "", "dashed": ' stroke-dasharray="5 3"', "dotted": ' stroke-dasharray="1.5 3"'}
 SAFE_URL = re.compile(r"https?://|[^:]*$|[^:]*[/?#]", re.IGNORECASE)
-SAMPLE_WIDTH, SAMPLE_HEIGHT = 24, 16
+SAMPLE_WIDTH, SAMPLE_HEIGHT = 26, 18
 LONGEST_TOOLTIP = 600
 
 
@@ -23,9 +23,10 @@ def document(width: float, height: float, content: str) -> str:
 
 def picture(drawing: Drawing, layout: Layout, *, interactive: bool) -> str:
     """The viewer's picture has buttons where an export has links. It finds each part by its place in the drawing."""
-    frames = zip(drawing.clusters, layout.clusters, strict=False)
-    parts = [_cluster(place, cluster, at, interactive) for place, (cluster, at) in enumerate(frames) if at]
+    frames = [(place, at) for place, at in enumerate(layout.clusters) if at]
+    parts = [_frame(place, at) for place, at in frames]
     parts += map(_edge, drawing.edges, layout.routes)
+    parts += [_caption(place, drawing.clusters[place], at, interactive) for place, at in frames]
     for box, at in zip(drawing.boxes, layout.boxes, strict=True):
         markup, url = _box(box, at, interactive), "" if interactive else link_of(box)
         parts.append(f'<a href="{quote(url)}" target="_top">{markup}</a>' if url else markup)
@@ -35,7 +36,7 @@ def picture(drawing: Drawing, layout: Layout, *, interactive: bool) -> str:
 def sample(key: Key) -> str:
     """A legend's small picture, SAMPLE_WIDTH by SAMPLE_HEIGHT."""
     if key.sample:
-        return _box(key.sample, Rectangle(2, 4, SAMPLE_WIDTH - 6, SAMPLE_HEIGHT - 6), False)
+        return _box(key.sample, Rectangle(4, 4, SAMPLE_WIDTH - 8, SAMPLE_HEIGHT - 8), False)
     middle = SAMPLE_HEIGHT / 2
     base = (SAMPLE_WIDTH - ARROW_LENGTH - 1, middle)
     return _edge(key.edge or Edge("", ""), Route([(0, middle), (0, middle), base, base], (SAMPLE_WIDTH - 1, middle)))
@@ -66,12 +67,12 @@ def _box(box: Box, at: Rectangle, interactive: bool) -> str:
     paint = f'class="shape" fill="{colours.fill}" stroke="{colours.border}"'
     parts = [_tooltip(box.tooltip)]
     if box.focus:
-        ring = Rectangle(at.x - 3.5, at.y - 3.5, at.width + 7, at.height + 7)
+        ring = Rectangle(at.x - OVERHANG, at.y - OVERHANG, at.width + 2 * OVERHANG, at.height + 2 * OVERHANG)
         parts.append(
-            _rect(ring, radius + 3, f'class="ring" fill="none" stroke="{palette.FOCUS_RING}" stroke-width="2.5"')
+            _rect(ring, radius + 3, f'class="ring" fill="none" stroke="{palette.FOCUS_RING}" stroke-width="2"')
         )
     if box.shape == "stack":
-        parts.append(_rect(at._replace(x=at.x + 3, y=at.y - 3), radius, paint))
+        parts.append(_rect(at._replace(x=at.x + OVERHANG, y=at.y - OVERHANG), radius, paint))
     parts.append(_rect(at, radius, paint + (DASHES["dashed"] + ' stroke-width="1.5"' if box.dashed else "")))
     for place, line in enumerate(lettering.box_lines(box)):
         baseline = at.y + PADDING_Y + LINE_HEIGHT * place + 11
@@ -81,11 +82,17 @@ def _box(box: Box, at: Rectangle, interactive: bool) -> str:
     return f'<g class="box {box.tone}-tone">{"".join(parts)}</g>'
 
 
-def _cluster(place: int, cluster: Cluster, at: Rectangle, interactive: bool) -> str:
+def _frame(place: int, at: Rectangle) -> str:
     paint = f'class="shape" fill="{palette.FRAME_FILL}" fill-opacity="0.7" stroke="{palette.FRAME_BORDER}"'
+    return f'<g class="cluster" data-place="{place}">{_rect(at, 8, paint)}</g>'
+
+
+def _caption(place: int, cluster: Cluster, at: Rectangle, interactive: bool) -> str:
+    """It lies over the edges, and its outline keeps them from striking it through."""
+    outline = f'stroke="{palette.FRAME_FILL}" stroke-width="4" stroke-linejoin="round" paint-order="stroke"'
     title = text(lettering.line(cluster.title, bold=True), at.x + 9, at.y + 15, palette.MUTED, "caption")
     button = _button((at.x + at.width - 12, at.y + 11), "M-3.5 0h7") if interactive and cluster.closes else ""
-    return f'<g class="cluster" data-place="{place}">{_rect(at, 8, paint)}{title}{button}</g>'
+    return f'<g class="cluster" data-place="{place}"><g class="outlined" {outline}>{title}</g>{button}</g>'
 
 
 def _edge(edge: Edge, route: Route) -> str:
@@ -108,7 +115,7 @@ def _edge(edge: Edge, route: Route) -> str:
         line = lettering.line(edge.label)
         parts.append(text(line, route.label[0] - line.width / 2, route.label[1] + 4, ink))
     if edge.head_label:
-        line = lettering.line(edge.head_label, 9)
+        line = lettering.line(edge.head_label, 10)
         side = (6 + line.width / 2) * (-1 if across_y > 0.05 else 1)  # above a slanting edge, clear of the box
         parts.append(text(line, base_x + side * across_x - line.width / 2, base_y + side * across_y + 2, ink))
     return f'<g class="edge {edge.tone}-edge">{"".join(parts)}</g>'

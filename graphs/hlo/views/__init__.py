@@ -1,6 +1,7 @@
 """The pictures of an HLO module, and of the difference between two."""
 
 from graphs import exports, views
+from graphs.hlo.describing import module_report
 from graphs.hlo.diff.changes import Changes
 from graphs.hlo.model import Module
 from graphs.hlo.views.changes import ChangesExplorer
@@ -17,7 +18,8 @@ def view(module: Module, name: str, options: Options) -> bytes:
 
 def export(module: Module, extension: str, options: Options) -> bytes:
     """JSON is read by programs, so it always holds instructions, however many."""
-    return exports.export(ModuleExplorer(module, unlimited=extension == "json"), extension, options)
+    headline = module_report(module).headline if extension == "html" else ""
+    return exports.export(ModuleExplorer(module, unlimited=extension == "json"), extension, options, headline)
 
 
 def diff_view(changes: Changes, name: str, options: Options) -> bytes:

@@ -132,7 +132,7 @@ class ChangesExplorer:
         moved = [total for total in self.changes.totals.values() if total.head != total.base]
         facts = [(total.label, format_change(total.head - total.base, total.unit)) for total in moved]
         links = [
-            Link(finding.sentence.replace("`", ""), going_to(finding=str(number)), _where_and_cost(finding))
+            Link(finding.sentence.replace("`", ""), going_to(finding=str(number)), remark=_where_and_cost(finding))
             for number, finding in enumerate(findings[:MOST_FINDINGS], 1)
         ]
         sections = [Section("Findings, the heaviest first", links)]

@@ -12,7 +12,8 @@ NOUNS = {"time": "measured time", "flops": "FLOPs", "bytes": "bytes accessed"}
 
 
 def usual_metric(module: Module) -> str:
-    return next((name for name, whole in module.wholes.items() if whole), "")
+    """A part of a module is ranked by no cost unless asked: how often its computations run is unknown."""
+    return "" if module.partial else next((name for name, whole in module.wholes.items() if whole), "")
 
 
 class Colouring:

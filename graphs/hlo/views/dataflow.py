@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from copy import copy
 from typing import NamedTuple
 
 from graphs.hlo.model import Module
@@ -18,28 +18,36 @@ class Use(NamedTuple):
 
 
 class Dataflow:
-    """One computation. Those in `kept` are boxes whatever they are."""
+    """One computation."""
 
-    def __init__(self, module: Module, computation: int, *, full: bool = False, kept: tuple[int, ...] = ()) -> None:
-        self.module, self.full, self.kept = module, full, kept
-        self.computation = module.computations[computation]
-        self.folds = not full and not module.operand_numbers  # XLA's drawing is folded already
+    def __init__(self, module: Module, computation: int) -> None:
+        self.module, self.computation = module, module.computations[computation]
+        self.full = False
+        self.kept: tuple[int, ...] = ()
+        self._control_successors: dict[int, list[int]] = defaultdict(list)
+        for index in self.computation.members:
+            for before in module.instructions[index].control:
+                self._control_successors[before].append(index)
+
+    def showing(self, *kept: int, full: bool) -> "Dataflow":
+        """A copy in which those kept, or with `full` all, are boxes whatever they are."""
+        flow = copy(self)
+        flow.kept, flow.full = kept, full
+        return flow
 
     def boxes(self) -> list[int]:
         return [index for index in self.computation.members if not self.is_folded(index)]
 
     def is_folded(self, index: int) -> bool:
-        if not self.folds or index == self.computation.root or index in self.kept:
+        module, instruction = self.module, self.module.instructions[index]
+        is_xlas_drawing = bool(module.operand_numbers)  # which is folded already
+        if self.full or is_xlas_drawing or index == self.computation.root or index in self.kept:
             return False
-        instruction = self.module.instructions[index]
-        if self.module.plain_opcodes[index] == "get-tuple-element":
-            foldable = len(instruction.operands) == 1 and self.module.plain_opcodes[instruction.operands[0]] not in (
-                "get-tuple-element",
-                "constant",
-            )
-        else:
-            foldable = self._is_constant(index)
-        return foldable and not instruction.control and index not in self._control_successors and self._is_used(index)
+        if instruction.control or index in self._control_successors or not module.users[index]:
+            return False
+        if module.plain_opcodes[index] == "get-tuple-element" and len(instruction.operands) == 1:
+            return module.plain_opcodes[instruction.operands[0]] not in ("get-tuple-element", "constant")
+        return self._is_constant(index)
 
     def uses(self, index: int) -> Iterator[Use]:
         instructions = self.module.instructions
@@ -70,7 +78,8 @@ class Dataflow:
             few = (side for side in sides if index == centre or len(side) <= MOST_NEIGHBOURS)
             return [other for side in few for other in side[:MOST_NEIGHBOURS]]
 
-        return sorted(neighbourhood([centre], radius, neighbours, limit))
+        most = None if limit is None else max(limit, len(neighbours(centre)))
+        return sorted(neighbourhood([centre], radius, neighbours, most))
 
     def between(self, first: int, last: int, limit: int | None) -> tuple[list[int], int]:
         """The boxes on the paths, and how many there are before the limit, which keeps those near a shortest one."""
@@ -108,14 +117,3 @@ class Dataflow:
             is_scalar = "[]" in instructions[operands[0]].shape
             return opcodes[operands[0]] == "constant" and is_scalar and operands[0] not in self.kept
         return opcodes[index] == "constant" and not operands
-
-    def _is_used(self, index: int) -> bool:
-        return bool(self.module.users[index])
-
-    @cached_property
-    def _control_successors(self) -> dict[int, list[int]]:
-        successors = defaultdict(list)
-        for index in self.computation.members:
-            for before in self.module.instructions[index].control:
-                successors[before].append(index)
-        return successors

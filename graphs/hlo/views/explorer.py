@@ -1,6 +1,6 @@
 """One module for the viewer and the exports: which picture the options ask for, and what stands around it."""
 
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from flames.model import Profile
 
 MOST_BOXES = 60
+BOXES_PER_STEP = 9  # of a neighbourhood's radius
 LARGEST_OFFERED_WHOLE = 3000
 DEFAULT_RADIUS = 2
 TABLE_ROWS = 500
@@ -35,7 +36,8 @@ SEARCH_HINT = "Name, opcode, shape, scope or source line"
 class ModuleExplorer:
     def __init__(self, module: Module, *, unlimited: bool = False) -> None:
         self.module, self.unlimited = module, unlimited
-        self._outlines: dict[int, Outline] = {}
+        self._outline = cache(partial(Outline, module))
+        self._dataflow = cache(partial(Dataflow, module))
 
     def page(self, options: Options) -> Page:
         module = self.module
@@ -47,6 +49,8 @@ class ModuleExplorer:
         else:
             page = self._whole(computation, options)
         page.controls += stage_controls(module, options)
+        if module.partial:
+            page.drawing.notes.insert(0, "This is only part of a module.")
         return page
 
     def panel(self, select: str, options: Options) -> Panel:
@@ -75,12 +79,12 @@ class ModuleExplorer:
 
     def _whole(self, computation: int, options: Options) -> Page:
         module = self.module
-        flow = Dataflow(module, computation, full=options.switch("full"))
+        flow = self._dataflow(computation).showing(full=options.switch("full"))
         name, size = quoted(flow.computation.name), len(flow.computation.members)
         outline = self._outline(computation)
         # A small entry may be only a shell around the loop or call that holds the model.
-        extent = size if options.text("computation") else max(size, len(outline.steps))
-        is_small = extent <= MOST_BOXES or (len(outline.steps) <= MOST_BOXES and len(flow.boxes()) <= MOST_BOXES)
+        steps = 0 if options.text("computation") and size <= MOST_BOXES else len(outline.steps)
+        is_small = steps <= MOST_BOXES and len(flow.boxes()) <= MOST_BOXES
         opens_scope = any(asked.startswith("scope:") for asked in options.all("open"))
         if flow.full or self.unlimited or (is_small and not opens_scope):
             colouring = Colouring(module, options)
@@ -92,13 +96,14 @@ class ModuleExplorer:
             colouring = Colouring(module, options, by_cost=True)
             within = f" within {quoted(outline.top.title)}" if outline.top.title else ""
             order = "by scope" if len(module.scope_table) > 1 else "in program order"
-            title = f"{name}: {plural(len(outline.steps), 'step')} {order}{within}"
+            name = name if len(outline.roots) == 1 else "All computations"
+            title = f"{name}: {plural(len(outline.steps), 'operation')} {order}{within}"
             page = self._page(Overview(outline, colouring, options.all("open")).draw(title), computation, colouring)
             if options.all("open"):
                 page.actions.append(Link("Close all groups", {"open": ""}))
-            if size <= LARGEST_OFFERED_WHOLE:
-                page.actions.append(Link(f"Draw all {plural(size, 'instruction')}", {"full": "1", "open": ""}))
-        if module.metrics:
+            if size <= LARGEST_OFFERED_WHOLE and len(outline.roots) == 1:
+                page.actions.append(Link(f"Draw its {plural(size, 'instruction')}", {"full": "1", "open": ""}))
+        if colouring.metric:
             page.start = panels.module_panel(outline, colouring.metric)
         return page
 
@@ -106,7 +111,7 @@ class ModuleExplorer:
         centre = self._find(options.text("around"), preferred)
         radius = options.whole_number("radius", DEFAULT_RADIUS)
         flow = self._flow(options, centre)
-        shown = flow.around(centre, radius, self._limit(flow))
+        shown = flow.around(centre, radius, self._limit(flow, min(BOXES_PER_STEP * radius, 2 * MOST_BOXES)))
         name = self.module.instructions[centre].name
         page = self._part(f"Within {plural(radius, 'step')} of {quoted(name)}", flow, shown, options)
         page.breadcrumb.append(Link(f"around {name}"))
@@ -123,7 +128,7 @@ class ModuleExplorer:
         if one.computation != other.computation:
             raise BadRequest(f"No path leads from {names}: they are in different computations.")
         flow = self._flow(options, first, last)
-        shown, count = flow.between(first, last, self._limit(flow))
+        shown, count = flow.between(first, last, self._limit(flow, MOST_BOXES))
         title = f"All paths from {names}: {plural(count, 'instruction')}" if count else f"No path leads from {names}"
         page = self._part(title, flow, shown or [first, last], options)
         page.breadcrumb.append(Link("paths"))
@@ -132,10 +137,10 @@ class ModuleExplorer:
 
     def _flow(self, options: Options, *focus: int) -> Dataflow:
         computation = self.module.instructions[focus[0]].computation
-        return Dataflow(self.module, computation, full=options.switch("full"), kept=focus)
+        return self._dataflow(computation).showing(*focus, full=options.switch("full"))
 
-    def _limit(self, flow: Dataflow) -> int | None:
-        return None if flow.full or self.unlimited else MOST_BOXES
+    def _limit(self, flow: Dataflow, usual: int) -> int | None:
+        return None if flow.full or self.unlimited else usual
 
     def _part(self, title: str, flow: Dataflow, shown: list[int], options: Options) -> Page:
         colouring = Colouring(self.module, options)
@@ -177,11 +182,6 @@ class ModuleExplorer:
 
     def _find(self, name: str, preferred: int) -> int:
         return self._places[name] if name in self._places else self.module.find_instruction(name, preferred)
-
-    def _outline(self, computation: int) -> Outline:
-        if computation not in self._outlines:
-            self._outlines[computation] = Outline(self.module, computation)
-        return self._outlines[computation]
 
     @cached_property
     def _places(self) -> dict[str, int]:

@@ -109,7 +109,7 @@ class InstructionDrawing:
 
     def _add_open_fusion(self, index: int) -> None:
         name = self.module.ids[index]
-        inside = Dataflow(self.module, self.module.instructions[index].callees[0], full=self.flow.full)
+        inside = Dataflow(self.module, self.module.instructions[index].callees[0]).showing(full=self.flow.full)
         others = [other for other in self.opened if other != name]
         self.drawing.clusters.append(Cluster(name, f"{name} (fusion)", select=name, closes={"open": others}))
         ids = {}

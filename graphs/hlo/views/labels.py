@@ -10,6 +10,7 @@ from graphs.hlo.shapes import parse_shape, without_layout
 from hearth.units import format_value
 
 SMALL_ELEMENTS = 4096
+LEAST_SHARE = 0.0005
 MOST_CONSTANT_ELEMENTS = 8
 WIDEST_LINE = 46
 MOST_ATTRIBUTES = 4
@@ -67,9 +68,19 @@ def constant_text(module: Module, index: int) -> str:
     return f"{without_layout(instruction.shape)} {instruction.literal if is_short else 'constant'}"
 
 
+def is_notable(module: Module, metric: str, value: float) -> bool:
+    return bool(value >= module.wholes[metric] * LEAST_SHARE > 0)
+
+
 def cost_text(module: Module, metric: str, value: float) -> str:
     amount, whole = format_value(value, module.metrics[metric].unit), module.wholes[metric]
-    return f"{amount} · {format_value(value / whole, 'share')}" if whole and value >= whole / 2000 else amount
+    return f"{amount} · {format_value(value / whole, 'share')}" if is_notable(module, metric, value) else amount
+
+
+def short_scope(module: Module, index: int) -> str:
+    """The outermost scope is the same for nearly all, and the innermost say most."""
+    scope = "/".join(module.scopes[index][1:])
+    return scope if len(scope) <= WIDEST_LINE else "…" + scope[1 - WIDEST_LINE :]
 
 
 def main_opcodes(module: Module, indices: Iterable[int]) -> str:
@@ -84,10 +95,16 @@ def instruction_box(module: Module, index: int, metric: str = "", *, brief: bool
     instruction, opcode = module.instructions[index], module.plain_opcodes[index]
     lines = _what_it_does(module, index)
     if not brief:
-        shown = [f"{key}={value}" for key, value in instruction.attributes.items() if key not in PANEL_ONLY]
+        shown = [
+            value.strip('"') if key == "custom_call_target" else f"{key}={value}"
+            for key, value in instruction.attributes.items()
+            if key not in PANEL_ONLY
+        ]
         lines += shown[:MOST_ATTRIBUTES]
     lines = [*map(clipped, lines), shape_line(instruction.shape)]
-    if metric and (value := module.metrics[metric].total_values[index]):
+    if opcode == "get-tuple-element" and len(lines) > 1:
+        lines[-2:] = [" · ".join(lines[-2:])]
+    if metric and is_notable(module, metric, value := module.metrics[metric].total_values[index]):
         lines.append(cost_text(module, metric, value))
     source = module.source(index)
     return Box(

@@ -8,14 +8,17 @@ from functools import cached_property
 from math import ceil
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphs.hlo.model import Module
 from graphs.hlo.opcodes import BOOKKEEPING, CONTROL_FLOW
 from graphs.hlo.scopes import Scope, scope_name
+from graphs.hlo.shapes import parse_shape
 from hearth.units import plural
 
 MOST_PARTS = 20
 RUNS = 10
+LARGEST_VALUE = 2**62
 MANY_SCOPES = 8
 DIGITS = re.compile(r"\d{1,18}")
 # JAX puts these around every loop's body, and they say nothing that "while" has not.
@@ -56,7 +59,10 @@ class Outline:
 
     def __init__(self, module: Module, computation: int) -> None:
         self.module = module
-        self.computations = [computation]
+        self.roots = [computation]
+        if module.partial and computation == module.entry:  # what called the others may be cut off
+            self.roots = [place for place, callers in enumerate(module.callers) if not callers or place == computation]
+        self.computations = list(self.roots)
         self.entered: set[int] = set()
         self.steps = list(self._find_steps()) or [module.computations[computation].root]
         self.groups: dict[str, Group] = {}
@@ -83,17 +89,18 @@ class Outline:
         return self._sums[part.id, metric]
 
     @cached_property
-    def links(self) -> list[tuple[int, int]]:
-        """Each value that a step takes from another, looking through tuples, bitcasts and parameters."""
+    def links(self) -> NDArray[np.int64]:
+        """A row of maker, user and bytes per value that passes between steps, through any tuples and parameters."""
         module, is_step = self.module, set(self.steps)
         makers: dict[int, Sequence[int]] = {}
-        links = []
+        links: list[int] = []
         for place in self.computations:
-            callers = module.callers[place] if place != self.computations[0] else []
+            callers = [caller for caller in module.callers[place] if caller in self.entered]
             for index in module.computations[place].members:
                 operands = module.instructions[index].operands
                 if index in is_step:
-                    links += [(maker, index) for operand in operands for maker in makers[operand]]
+                    for maker in (maker for operand in operands for maker in makers[operand]):
+                        links += maker, index, min(parse_shape(module.instructions[maker].shape).bytes, LARGEST_VALUE)
                     makers[index] = (index,)
                 elif len(operands) == 1:
                     makers[index] = makers[operands[0]]
@@ -103,10 +110,10 @@ class Outline:
                     makers[index] = list(
                         {maker: None for operand in operands for maker in makers[operand][:MOST_PARTS]}
                     )
-        return links
+        return np.array(links, np.int64).reshape(-1, 3)
 
     @cached_property
-    def step_costs(self) -> dict[str, np.ndarray]:
+    def step_costs(self) -> dict[str, NDArray[np.float64]]:
         entered = np.zeros(len(self.module.instructions), bool)
         entered[list(self.entered)] = True
         return {
@@ -122,7 +129,7 @@ class Outline:
                     yield index
                 if opcode in CONTROL_FLOW and has_scopes:
                     callees = module.instructions[index].callees
-                    if all(len(module.callers[callee]) == 1 for callee in callees):
+                    if all(len(module.callers[callee]) == 1 and callee != module.entry for callee in callees):
                         self.entered.add(index)
                         self.computations += callees
 

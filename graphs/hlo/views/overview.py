@@ -1,10 +1,11 @@
 """A computation of any size by op_name scope, in a few boxes that open in place."""
 
-from collections import Counter
 from collections.abc import Sequence
+from statistics import median_low
+
+import numpy as np
 
 from graphs.drawing import Box, Cluster, Drawing, Edge, box_key
-from graphs.hlo.shapes import parse_shape
 from graphs.hlo.views.colouring import Colouring
 from graphs.hlo.views.labels import cost_text, instruction_box, kind_tone, main_opcodes
 from graphs.hlo.views.outline import Group, Outline, Part, steps_of
@@ -12,7 +13,7 @@ from graphs.hlo.views.states import going_to
 from graphs.queries import Digraph, heaviest_acyclic
 from hearth.units import format_value, plural
 
-FIRST_BOXES = 24
+FEWEST_BOXES, FIRST_BOXES = 4, 24
 MOST_BOXES = 140
 HEAVY_SHARE = 0.2
 
@@ -63,7 +64,8 @@ class Overview:
             group = pending.pop()
             is_heavy = self.outline.cost(group, metric) >= HEAVY_SHARE * self.outline.cost(top, metric)
             inner = [part for part in group.parts if isinstance(part, Group) and (part.scope or part.count)]
-            if group is top or (is_heavy and group.scope and inner and _count_boxes(opened | {group}) <= FIRST_BOXES):
+            is_telling = (group.scope and inner) or _count_boxes(opened) < FEWEST_BOXES
+            if group is top or (is_heavy and is_telling and _count_boxes(opened | {group}) <= FIRST_BOXES):
                 opened.add(group)
                 pending += inner
         return opened
@@ -87,8 +89,9 @@ class Overview:
             box.lines += self._cost_text(part)
             box.opens = going_to(around=box.id)
             return box
-        count = part.count or plural(len(part.steps), "step")
-        heaviest = max(part.steps, key=self.colouring.cost)
+        count = part.count or plural(len(part.steps), "op")
+        costs = self.outline.step_costs.get(self.colouring.metric)
+        heaviest = part.steps[0 if costs is None else costs[part.steps].argmax()]
         staying = [other.id for other in self.asked if other not in part.lineage()]
         is_nameless = not (part.scope or part.count or part.id.endswith("#rest"))
         return Box(
@@ -108,12 +111,19 @@ class Overview:
 
     def _edges(self, parts: list[Part], boxes: list[Box]) -> tuple[list[Edge], int]:
         """The main flow of data, and how many arrows that leaves out."""
-        place_of = {step: place for place, part in enumerate(parts) for step in steps_of(part)}
-        sizes: Counter[tuple[int, int]] = Counter()
-        for maker, target in {(maker, place_of[user]) for maker, user in self.outline.links}:
-            if place_of[maker] != target:
-                sizes[place_of[maker], target] += parse_shape(self.module.instructions[maker].shape).bytes
-        forward = heaviest_acyclic(len(parts), sizes)
+        place_of = np.zeros(len(self.module.instructions), np.int64)
+        for place, part in enumerate(parts):
+            place_of[steps_of(part)] = place
+        links = self.outline.links
+        makers, users, values = links[place_of[links[:, 0]] != place_of[links[:, 1]]].T
+        _, once = np.unique(makers * len(parts) + place_of[users], return_index=True)
+        pairs, pair_of = np.unique(place_of[makers[once]] * len(parts) + place_of[users[once]], return_inverse=True)
+        totals = np.bincount(pair_of, values[once]).tolist()
+        sizes = {divmod(pair, len(parts)): total for pair, total in zip(pairs.tolist(), totals, strict=True)}
+        # Where a cycle's arrows weigh about the same, the one that runs against the program's order gives way.
+        middles = [median_low(steps_of(part)) for part in parts]
+        weights = {(a, b): size * (2 if middles[a] < middles[b] else 1) for (a, b), size in sizes.items()}
+        forward = heaviest_acyclic(len(parts), weights)
         edges = [
             Edge(boxes[source].id, boxes[target].id, tooltip=format_value(sizes[source, target], "bytes"))
             for source, target in sorted(Digraph(len(parts), forward).reduced_edges())

@@ -9,10 +9,11 @@ from graphs.hlo.scopes import Scope, scope_name
 from graphs.hlo.shapes import parse_shape, without_layout
 from graphs.hlo.totals import by_scope, runs_of
 from graphs.hlo.views.colouring import usual_metric
-from graphs.hlo.views.labels import clipped, cost_text
+from graphs.hlo.views.labels import clipped, cost_text, short_scope
 from graphs.hlo.views.outline import Group, Outline, scope_select
 from graphs.hlo.views.states import going_to
 from graphs.pages import Entry, Link, Panel, Place, Section
+from hearth.reports import quoted
 from hearth.units import format_value, plural
 
 MOST_LINKS = 200
@@ -36,7 +37,6 @@ def instruction_panel(module: Module, index: int) -> Panel:
         facts.append(("Runs", format_value(runs, "count")))
     named = {
         "Sharding": instruction.attributes.get("sharding", ""),
-        "op_name": instruction.op_name,
         "op_type": instruction.op_type,
     }
     facts += [(label, clipped(text, 400)) for label, text in named.items() if text]
@@ -62,7 +62,11 @@ def instruction_panel(module: Module, index: int) -> Panel:
             _listed(module, "Operands", instruction.operands),
             _listed(module, "Users", dict.fromkeys(module.users[index])),
             _listed(module, "Runs after", instruction.control),
-            Section("Scope", [_scope_link(scope)] if scope else []),
+            Section(
+                "Scope",
+                [_scope_link(scope)] if scope else [],
+                note=f"op_name: {quoted(clipped(instruction.op_name, 400))}" if instruction.op_name else "",
+            ),
             Section("Text", text=clipped(module.text(index), LONGEST_TEXT)),
         ],
         box=name,
@@ -80,7 +84,7 @@ def group_panel(outline: Outline, group: Group) -> Panel:
     return Panel(
         group.title or module.name,
         "/".join(group.scope or ()).replace("`", "") or group.count,
-        [("Steps", f"{len(group.steps):,}"), *_cost_facts(module, costs)],
+        [("Operations", f"{len(group.steps):,}"), *_cost_facts(module, costs)],
         sections=[heaviest_section(outline, group.steps, usual_metric(module))],
         box=group.id,
         reveal=going_to(open=above[-1].id if above else ""),
@@ -104,7 +108,12 @@ def heaviest_section(outline: Outline, steps: list[int], metric: str) -> Section
         return _listed(module, "Instructions", steps)
     costs = outline.step_costs[metric]
     links = [
-        Link(module.ids[step], {"select": module.ids[step]}, cost_text(module, metric, costs[step]))
+        Link(
+            module.ids[step],
+            {"select": module.ids[step]},
+            cost_text(module, metric, costs[step]),
+            short_scope(module, step),
+        )
         for step in nlargest(HEAVIEST, steps, key=costs.__getitem__)
         if costs[step]
     ]

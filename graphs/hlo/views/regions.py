@@ -86,7 +86,7 @@ class Merged:
         return whole and all(self.marks.get(caller + shift) == self.marks[node] for caller in module.callers[place])
 
     def telling(self, finding: Finding, most: int) -> list[int]:
-        """At most so many of a finding's changes: its costliest, then those joined to it, so that they form a region."""
+        """At most so many of a finding's changes: its costliest, then those joined to it, which form a region."""
         marked = self.marked(finding)
         nodes = [node for node in marked if not self.is_implied(node)] or marked
         if len(nodes) <= most:
@@ -99,7 +99,7 @@ class Merged:
     def with_context(self, nodes: list[int], radius: int, limit: int | None) -> list[int]:
         def nearest(node: int) -> Iterator[int]:
             for side in self.sides(node):
-                # Of a tuple's many operands, those that came or went are the ones that matter.
+                # Of a tuple's many operands, those that came or went matter most.
                 yield from (
                     side
                     if limit is None
@@ -122,7 +122,7 @@ def draw_regions(merged: Merged, title: str, nodes: list[int], focus: int | None
         box.focus = node == focus
         box.dashed = not shown.issuperset(merged.neighbours(node))
         if box.dashed and not box.focus:
-            box.opens = going_to(around=box.id)
+            box.opens, box.click_opens = going_to(around=box.id), node not in merged.marks
         if frame := _frame(merged, node):
             box.cluster = frames.setdefault(frame.id, frame).id
         drawing.boxes.append(box)

@@ -60,17 +60,19 @@ export class Navigator {
     }
   }
 
+  /** Whether the changes lead to another page. */
+  moves(changes) {
+    return JSON.stringify(this.state(undefined, changes)) !== JSON.stringify(this.state());
+  }
+
   go(changes) {
-    const moves = JSON.stringify(this.state(undefined, changes)) !== JSON.stringify(this.state());
-    this.host.set({ ...(moves && { camera: "", tab: "" }), ...changes });
+    this.host.set({ ...(this.moves(changes) && { camera: "", tab: "" }), ...changes });
   }
 
   /** Moves, with no step in the history, if that gives another page that can be had. */
   async reveal(changes) {
     const address = location.hash;
-    const state = this.state(undefined, changes);
-    if (JSON.stringify(state) === JSON.stringify(this.state())) return false;
-    const page = await this.page(state).catch(() => null);
+    const page = this.moves(changes) && await this.page(this.state(undefined, changes)).catch(() => null);
     if (!page || location.hash !== address) return false;
     this.host.set({ camera: "", ...changes }, { replace: true });
     return true;

@@ -44,7 +44,7 @@ function placeView({ file, line, label }, host) {
 
 function sectionView({ title, links = [], text, note }, go) {
   const item = (link) =>
-    h("li", {}, link.state ? linkButton(link, go, "quiet") : h("span", {}, link.label), h("span", { class: "muted" }, link.detail));
+    h("li", {}, link.state ? linkButton(link, go, "quiet") : h("span", {}, link.label), h("span", { class: "muted" }, link.detail), link.remark && h("small", { class: "muted" }, link.remark));
   const shown = links.length > LINKS_AT_FIRST + 3 ? LINKS_AT_FIRST : links.length;
   const list = h("ul", { class: "graph-links" }, links.slice(0, shown).map(item));
   const showRest = (event) => {

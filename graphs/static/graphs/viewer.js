@@ -51,7 +51,7 @@ class Viewer {
   }
 
   goUp() {
-    const above = this.page.breadcrumb.findLast((link) => link.state);
+    const above = this.page.breadcrumb.findLast((link) => link.state && this.navigator.moves(link.state));
     if (above) this.go({ select: "", ...above.state });
   }
 
@@ -135,9 +135,11 @@ class Viewer {
     const focused = this.controls.contains(document.activeElement) && document.activeElement.name;
     this.controls.replaceChildren(...page.controls.map((control) => this.controlView(control, page)));
     if (focused) this.controls.querySelector(`[name="${CSS.escape(focused)}"]`)?.focus();
+    const isSaid = document.querySelector(".answer")?.textContent.includes(title.replaceAll("`", ""));
     const leave = (state) => this.go({ select: "", ...state });
-    const crumbs = page.breadcrumb.map((link) => h("li", {}, link.state ? linkButton(link, leave, "quiet") : link.label));
-    this.heading.replaceChildren(h("ol", { hidden: !crumbs.length }, crumbs), h("p", {}, sentence(title)));
+    const crumbs = page.breadcrumb.map((link) => h("li", {}, link.state && this.navigator.moves(link.state) ? linkButton(link, leave, "quiet") : link.label));
+    this.heading.replaceChildren(h("ol", { hidden: !crumbs.length }, crumbs), h("p", { hidden: isSaid }, sentence(title)));
+    this.heading.hidden = isSaid && crumbs.length < 2;
     const keys = legend.map(([label, sample]) => h("li", { class: label ? null : "step" }, parseSvg(sample), label));
     const isNarrow = this.element.clientWidth < 720;
     const actions = page.actions.map((link) => linkButton(link, this.go, "quiet"));
