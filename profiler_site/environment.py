@@ -36,13 +36,17 @@ CLIENT_SETTINGS = (
     "HEARTH_BASE_BRANCH",
     "HEARTH_COMMENT_TOKEN",
 )
+BACKENDS = ("DATABASE_URL", "REDIS_URL")
 PREFIX = "HEARTH_"
 
 
 def text(name: str, default: str = "") -> str:
     """A secret may come from the file that NAME_FILE names."""
     if path := os.environ.get(f"{name}_FILE"):
-        return Path(path).read_text().strip()
+        try:
+            return Path(path).read_text().strip()
+        except OSError as error:
+            raise HearthError(f"{name}_FILE names {path}, which cannot be read: {error.strerror}.") from error
     return os.environ.get(name) or default
 
 
@@ -100,9 +104,10 @@ def refuse_mistyped_settings() -> None:
     """A name far from all of ours is let through: Kubernetes, for one, sets HEARTH_SERVICE_HOST by itself."""
     limit_names = [limit.variable for limit in limits.all_limits() if limit.value]
     known = {*SERVER_SETTINGS, *CLIENT_SETTINGS, *limit_names, *(f"{name}_FILE" for name in SECRETS)}
-    meanings = {name.removeprefix(PREFIX): name for name in (*known, "DATABASE_URL", "REDIS_URL")}
-    for name in sorted(os.environ.keys() - known):
-        if not name.startswith(PREFIX):
-            continue
-        if similar := difflib.get_close_matches(name.removeprefix(PREFIX), meanings, n=1, cutoff=0.7):
+    ours = {name.removeprefix(PREFIX): name for name in (*known, *BACKENDS)}
+    # A slip in these two would start an empty embedded server. Only a near miss counts: others have such names too.
+    unset = {name: name for name in BACKENDS if not text(name)}
+    for name in sorted(os.environ.keys() - known - set(BACKENDS)):
+        meanings, cutoff = (ours, 0.7) if name.startswith(PREFIX) else (unset, 0.93)
+        if similar := difflib.get_close_matches(name.removeprefix(PREFIX), meanings, n=1, cutoff=cutoff):
             raise HearthError(f"{name} is not a setting. Did you mean {meanings[similar[0]]}?")

@@ -66,7 +66,7 @@ def preview(rule: RetentionRule) -> Preview:
 
 
 def queue_due_rules(**_: Any) -> None:
-    if cache.add("applied retention", True, timeout=APPLY_EVERY_SECONDS):
+    if cache.add("applied-retention", True, timeout=APPLY_EVERY_SECONDS):
         for rule in RetentionRule.objects.select_related("project"):
             ApplyRetention.enqueue_for(rule)
 

@@ -20,6 +20,6 @@ def tidy_storage(**_: Any) -> None:
     reading.reread_outdated()
     renderings.evict()
     # Only a crash leaves an unused blob, and finding one means looking at them all.
-    if cache.add("swept blobs", True, timeout=3600):
+    if cache.add("swept-blobs", True, timeout=3600):
         blobs.delete_unused()
     return_free_space()

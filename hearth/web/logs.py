@@ -5,7 +5,13 @@ import logging
 import re
 from datetime import UTC, datetime
 
-SECRET = re.compile(r"\b(?:hearth|share|link)_[A-Za-z0-9]{32,}|(?<=/reset/key/)[^/\s]+|(?<=://)[^/\s@\"]+(?=@)")
+SECRET = re.compile(
+    r"""\b(?:hearth|share|link)_[A-Za-z0-9]{32,}
+    | (?<=/reset/key/) [^/\s"'\\]+
+    | (?<=://) [^/\s"'\\]+ (?=@)
+    | (?: (?<=[?&]code=) | (?<=[?&]state=) | (?<=password=) ) [^&\s"'\\]+""",
+    re.VERBOSE,
+)
 STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime", "request", "data"}
 
 
