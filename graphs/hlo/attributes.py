@@ -6,7 +6,9 @@ from typing import Any
 
 import msgspec
 
-STRING = r'"[^"\\]*+(?:\\[\s\S][^"\\]*+)*+"'
+# Each possessive group in this package ends in the choice (?!), which never matches. Without it, Python before 3.11.5
+# keeps the position where a repeat failed part-way (https://github.com/python/cpython/issues/106052).
+STRING = r'"[^"\\]*+(?:\\[\s\S][^"\\]*+|(?!))*+"'
 # A search for strings that must close would scan to the end again from every quote.
 ANY_STRING = STRING + "?"
 ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|x[0-9a-fA-F]{2}|.)", re.S)

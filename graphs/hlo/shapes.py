@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hearth import limits
 from hearth.errors import UnreadableInput
 
-PART = re.compile(r"[()]|\b([a-z]\w*+)\[([^\[\]]*+)\](\{[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+\})?")
+PART = re.compile(r"[()]|\b([a-z]\w*+)\[([^\[\]]*+)\](\{[^{}]*+(?:\{[^{}]*+\}[^{}]*+|(?!))*+\})?")
 LAYOUT = re.compile(r"(?<=\])\{[^{}]*+\}")
 DIMENSION = re.compile(r"\s*(?:<=)?(\d{1,19}|\?)\s*")
 ELEMENT_BITS = re.compile(r"E\((\d{1,3})\)")

@@ -28,7 +28,7 @@ SMALLEST_SHARE = 0.001  # a change below it is told as an amount
 RESIZED_ROWS = 3
 MANY_FINDINGS = 3
 MOST = 0.7
-TRANSFORMS = re.compile(r"^(?:\w++\()++|\)")  # transpose(jvp(layer)) is layer
+TRANSFORMS = re.compile(r"^(?:\w++\(|(?!))++|\)")  # transpose(jvp(layer)) is layer
 
 
 def compared_totals(changes: Changes) -> dict[str, TotalChange]:

@@ -13,12 +13,12 @@ from hearth.errors import UnreadableInput
 
 VALUE = r"%[\w.$\-]++"
 OPERATION = re.compile(
-    rf'(?:((?:{VALUE}(?::\d{{1,6}})?\s*+,?\s*+)++)=\s*+)?"?(module|return|call|[a-z]\w*+\.[\w.]++)(?![\w.])"?(?!\s*+=)'
+    rf'(?:((?:{VALUE}(?::\d{{1,6}})?\s*+,?\s*+|(?!))++)=\s*+)?"?(module|return|call|[a-z]\w*+\.[\w.]++)(?![\w.])"?(?!\s*+=)'
 )
 ALIAS = re.compile(r"^(#[\w.]++) = loc\((.*)\)[ \t]*+$", re.M)
-CODE = re.compile(rf'(?:[^"/]++|{STRING}|/(?!/))*+')
+CODE = re.compile(rf'(?:[^"/]++|{STRING}|/(?!/)|(?!))*+')
 STRINGS = re.compile(ANY_STRING)
-TYPE_PART = re.compile(r"tensor<((?:[\d?]++x)*+)(?:complex<(\w++)>|!quant\.\w++<(\w++)|(\w++))|(!\w++\.token)")
+TYPE_PART = re.compile(r"tensor<((?:[\d?]++x|(?!))*+)(?:complex<(\w++)>|!quant\.\w++<(\w++)|(\w++))|(!\w++\.token)")
 LOCATION_PART = re.compile(rf"({ANY_STRING})(?::(\d{{1,9}}))?|#[\w.]++")
 ELEMENT_TYPES = {"i1": "pred", "index": "s64"}
 DEEPEST_STACK = 64

@@ -21,12 +21,12 @@ ROLES = {
     "conditional": ("branch_computations",),
 }
 USE = re.compile(rf"{ANY_STRING}|({VALUE}(?:#\d{{1,6}})?)")
-ARGUMENT = re.compile(rf'({VALUE}): ((?:[^%"]++|{STRING})*+)')
+ARGUMENT = re.compile(rf'({VALUE}): ((?:[^%"]++|{STRING}|(?!))*+)')
 CARRIED = re.compile(rf"({VALUE})\s*+=\s*+")
 RESULT = re.compile(rf"({VALUE})(?::(\d++))?")
 SYMBOL = re.compile(rf"@([\w.$\-]++|{STRING})")
 SYMBOL_NAME = re.compile(rf"sym_name = ({STRING})")
-LOCATION = re.compile(rf'\bloc\(((?:[^()"]++|{STRING}|\((?:[^()"]++|{STRING}|\([^()]*+\))*+\))*+)\)')
+LOCATION = re.compile(rf'\bloc\(((?:[^()"]++|{STRING}|\((?:[^()"]++|{STRING}|\([^()]*+\)|(?!))*+\)|(?!))*+)\)')
 SIGNATURE = re.compile(r":\s*+(?=\(|tensor<|tuple<|!)")
 CONSTANT = re.compile(r"dense(_resource)?<(.*)>", re.S)
 REDUCER = re.compile(r'applies "?([\w.]++)"? across')

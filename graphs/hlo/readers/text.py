@@ -13,19 +13,19 @@ from hearth import limits
 from hearth.errors import UnreadableInput
 from hearth.reports import quoted
 
-ARRAY = r"[a-z]\w*+\[[\d,\s?<=]*+\](?:\{[\d, ]*+(?::[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+)?\})?"
+ARRAY = r"[a-z]\w*+\[[\d,\s?<=]*+\](?:\{[\d, ]*+(?::[^{}]*+(?:\{[^{}]*+\}[^{}]*+|(?!))*+)?\})?"
 USUAL_DEPTH = 5
 CALLEE_ROLES = frozenset(
     {"calls", "to_apply", "condition", "body", "select", "scatter", "true_computation", "false_computation"}
     | {"branch_computations", "called_computations"}
 )
-UP_TO_COMMENT = re.compile(rf'((?:[^"/]++|{STRING}|/(?![/*]))*+)(?:(/\*.*?\*/|//[^\n]*+)|(.*))', re.S)
+UP_TO_COMMENT = re.compile(rf'((?:[^"/]++|{STRING}|/(?![/*])|(?!))*+)(?:(/\*.*?\*/|//[^\n]*+)|(.*))', re.S)
 NAMES = re.compile(NAME)
 ARRAYS = re.compile(rf"(?<![\w.\-])(?:{ARRAY}|b(?=\())")
 CLOSING = re.compile(r"\s*+\}")
 SPACE = re.compile(r"\s*+")
 TABLE = re.compile(
-    rf"\s*+(FileNames|FunctionNames|FileLocations|StackFrames)((?:\s++\d++\s++(?:{STRING}|\{{[^{{}}]*+\}}))*+)"
+    rf"\s*+(FileNames|FunctionNames|FileLocations|StackFrames)((?:\s++\d++\s++(?:{STRING}|\{{[^{{}}]*+\}})|(?!))*+)"
 )
 TABLE_ROW = re.compile(rf"(\d{{1,18}})\s++({STRING}|\{{[^{{}}]*+\}})")
 FIELD = re.compile(rf"\b(\w++)\s*+=\s*+({STRING}|-?\d{{1,18}})")
@@ -43,19 +43,19 @@ def _grammar(depth: int) -> Grammar:
     """Patterns cannot count brackets, so they spell out each level. Deep ones compile slowly, and are rarely needed."""
     round_inside, curly_inside = r"[^()]*+", r'[^{}"]*+'
     for _ in range(depth):
-        round_inside = rf"[^()]*+(?:\({round_inside}\)[^()]*+)*+"
-        curly_inside = rf'[^{{}}"]*+(?:(?:{STRING}|\{{{curly_inside}\}})[^{{}}"]*+)*+'
+        round_inside = rf"[^()]*+(?:\({round_inside}\)[^()]*+|(?!))*+"
+        curly_inside = rf'[^{{}}"]*+(?:(?:{STRING}|\{{{curly_inside}\}})[^{{}}"]*+|(?!))*+'
     shape = rf"(?:{ARRAY}|b?\({round_inside}\))"
     # The last choice is the space in mesh['x'=4] {'x'}.
     piece = rf'[^\s,"(){{}}\[\]]++|\{{{curly_inside}\}}|{STRING}|\[[^\[\]]*+\]|\({round_inside}\)|(?<=[\])]) (?=\{{)'
-    attributes = rf'((?:\s*+,\s*+{NAME}\s*+=\s*+(?:{piece})++)*+)(?!\s*+[,"({{\[])'
+    attributes = rf'((?:\s*+,\s*+{NAME}\s*+=\s*+(?:{piece}|(?!))++|(?!))*+)(?!\s*+[,"({{\[])'
     return Grammar(
         re.compile(rf"\s*+(ENTRY\s++)?%?({NAME})\s*+(?:\({round_inside}\)\s*+->\s*+{shape}\s*+)?\{{"),
         re.compile(
             rf"\s*+(ROOT\s++)?%?({NAME})\s*+=\s*+({shape})\s*+({NAME})\s*+\(({round_inside})\){attributes}",
         ),
         re.compile(attributes),
-        re.compile(rf"\s*+,\s*+({NAME})\s*+=\s*+((?:{piece})++)"),
+        re.compile(rf"\s*+,\s*+({NAME})\s*+=\s*+((?:{piece}|(?!))++)"),
     )
 
 
