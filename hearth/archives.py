@@ -7,7 +7,6 @@ import re
 import stat
 import tarfile
 import tempfile
-import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -35,6 +34,13 @@ DAMAGE = (
     RuntimeError,
     NotImplementedError,
 )
+
+
+class Spool(tempfile.SpooledTemporaryFile[bytes]):
+    """Open for as long as anything can still read a member from it."""
+
+    def __del__(self) -> None:
+        self.close()
 
 
 class Entry(NamedTuple):
@@ -123,8 +129,7 @@ def open_archive(source: Source, *, is_zip: bool) -> Archive:
     if source.folder:
         return Archive(folder_entries(source.folder), strip_enclosing=False)
     # Members are read in any order, which a compressed stream cannot do.
-    spool = tempfile.SpooledTemporaryFile(SPOOL_IN_MEMORY_BYTES)  # noqa: SIM115
-    weakref.finalize(source, spool.close)
+    spool = Spool(SPOOL_IN_MEMORY_BYTES)
     with source.open_raw() as raw:
         packed_size = raw.seek(0, os.SEEK_END) if raw.seekable() else limits.EXPANDED_BYTES.value
 

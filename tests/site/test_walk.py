@@ -10,7 +10,8 @@ from profiler_site.demo.headers import engine_sources
 from profiler_site.demo.modules import ranking_model
 from tests.servers import PASSWORD, ended_run
 
-expect.set_options(timeout=180_000)
+FIRST_COMPILATION_MS = 180_000
+expect.set_options(timeout=30_000)
 
 
 def perf_script(encode_samples):
@@ -32,7 +33,9 @@ def drop(page, name, content):
 
 
 def expect_picture(page):
-    expect(page.locator("#viewer[data-ready]")).to_be_visible()
+    outcome = page.locator("#viewer[data-ready], main [role=alert]:visible").first
+    expect(outcome).to_be_visible(timeout=FIRST_COMPILATION_MS)
+    assert outcome.get_attribute("data-ready"), outcome.text_content()
     expect(page.locator("#viewer :is(canvas, svg):visible").first).to_be_visible()
 
 
