@@ -1,8 +1,9 @@
 """Header sets beside Doxygen, grep and g++.
 
 It needs Debian's doxygen, graphviz, g++, libarmnn-dev, libeigen3-dev, libabsl-dev, llvm-14-dev and libboost-dev.
-Each library's job has a folder with the files that its root can reach, and ends in the root's SVG. Doxygen is told to
-draw only that graph, in full. For Abseil it also runs as teams use it, with EXTRACT_ALL, and draws one for each file.
+Each library's job has a folder with the files that its root can reach, and ends in the root's SVG. Doxygen runs at its
+leanest: it draws include graphs alone, for the root and any file with its own \\file comment. For Abseil it also
+runs as teams use it, with EXTRACT_ALL, and draws one for each file.
 """
 
 import shutil
@@ -79,7 +80,7 @@ def _beside_doxygen(bench: Bench, name: str, root: str, folders: list[str], own:
     ours = bench.process([*HEARTH, "render", folder, "--root", root, *flags, "-o", bench.scratch / "ours.svg"])
     # Doxygen keeps drawings that are up to date, so each run starts without them.
     afresh = ["sh", "-c", 'rm -rf "$1" && (cat "$2"; echo "$3") | doxygen -', "sh", f"{folder}.out", settings]
-    setups = {"Doxygen, the root's graph alone": "", "Doxygen, EXTRACT_ALL": "EXTRACT_ALL = YES"}
+    setups = {"Doxygen, lean": "", "Doxygen, EXTRACT_ALL": "EXTRACT_ALL = YES"}
     for peer, setting in list(setups.items())[: 2 if name == "Abseil" else 1]:
         theirs = bench.process([*afresh, setting], stop_after=DOXYGEN_PATIENCE_SECONDS)
         stopped = ", stopped" * (theirs.seconds >= DOXYGEN_PATIENCE_SECONDS)

@@ -43,6 +43,8 @@ class IncludesKind:
     def recognise(self, source: Source) -> Match:
         if (archive := source.archive) is None:
             formats = {sniffing.format_of(source)} - {None}
+            if not formats and sniffing.is_named_as_code(source):
+                return Match.MAYBE
         elif any(sniffing.code_files(archive)):
             return Match.SURE
         else:

@@ -21,7 +21,7 @@ COMMANDS_ALONE = (
 
 def read_graph(source: Source, options: Options) -> tuple[IncludeGraph, TextReader]:
     archive = source.archive
-    format = None if archive else sniffing.format_of(source)
+    format: sniffing.Format | None = None if archive else sniffing.format_of(source) or "code"
     if format == "code":
         with source.open() as stream:
             content = stream.read(limits.SOURCE_FILE_BYTES.value + 1)

@@ -55,7 +55,13 @@ def format_of(source: Source) -> Format | None:
     for format, (needle, patterns) in SIGNS.items():
         if needle in text and all(re.search(pattern, text) for pattern in patterns):
             return format
-    return "code" if source.name.endswith(SOURCES + HEADERS) and text.strip() else None
+    return None
+
+
+def is_named_as_code(source: Source) -> bool:
+    """All that tells C from other text, in a file with no directive."""
+    text = source.head_text
+    return source.name.endswith(SOURCES + HEADERS) and bool(text.strip()) and "\0" not in text
 
 
 def is_source(path: str) -> bool:

@@ -121,6 +121,7 @@ def test_the_flame_graph_and_the_summary_add_up_to_the_bytes_included():
 
 def test_links_follow_the_template_and_a_map_links_to_doxygens_pages():
     model = read(SHOP)
+    assert b'name="src/tax.cpp"' in read(SHOP, root="src/tax.cpp").export("map", NO_OPTIONS)
     assert b'href="item_8h.html"' in model.export("map", NO_OPTIONS)
     assert f'href="https://code.example/{ITEM}"'.encode() in model.export(
         "svg", Options({"link": "https://code.example/{path}"})
@@ -132,3 +133,12 @@ def test_a_hostile_name_stays_text():
     svg = read({"m.c": f'#include "{name}"', name: ""}).export("svg", NO_OPTIONS).decode()
     assert name in "".join(ElementTree.fromstring(svg).itertext())
     assert not re.search(r'href="javascript:', svg)
+
+
+def test_the_offline_page_opens_a_stack_and_shows_a_files_costs(page, tmp_path):
+    (tmp_path / "set.html").write_bytes(read(LAYERS).export("html", NO_OPTIONS))
+    page.goto((tmp_path / "set.html").as_uri())
+    page.locator("svg text", has_text="layers/* (60 files)").click(force=True)
+    page.locator("svg text", has_text="layers/* (48 files)").wait_for()
+    page.locator("svg text", has_text="all.h").click(force=True)
+    assert page.locator("span, small, div", has_text="removing it saves 63 files").last.inner_text().endswith("KiB")

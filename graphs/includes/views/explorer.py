@@ -45,6 +45,7 @@ class SetExplorer:
             drawing = self._overviews[top, link].drawing(opened)
             actions += [Link("Show all", {"full": "1", "open": ""})] * (len(drawing.notes) > 1)
         here = top if centre is None else centre
+        drawing.name = graph.paths[graph.roots[0]] if len(graph.roots) == 1 else "includes"
         return Page(
             drawing,
             PARAMETERS,
