@@ -24,6 +24,7 @@ from hearth.units import plural
 if TYPE_CHECKING:
     from flames.model import Profile
 
+SMALL_COMPUTATION = 40
 MOST_BOXES = 60
 BOXES_PER_STEP = 9  # of a neighbourhood's radius
 LARGEST_OFFERED_WHOLE = 3000
@@ -83,8 +84,8 @@ class ModuleExplorer:
         name, size = quoted(flow.computation.name), len(flow.computation.members)
         outline = self._outline(computation)
         # A small entry may be only a shell around the loop or call that holds the model.
-        steps = 0 if options.text("computation") and size <= MOST_BOXES else len(outline.steps)
-        is_small = steps <= MOST_BOXES and len(flow.boxes()) <= MOST_BOXES
+        steps = 0 if options.text("computation") and size <= SMALL_COMPUTATION else len(outline.steps)
+        is_small = steps <= SMALL_COMPUTATION and len(flow.boxes()) <= SMALL_COMPUTATION
         opens_scope = any(asked.startswith("scope:") for asked in options.all("open"))
         if flow.full or self.unlimited or (is_small and not opens_scope):
             colouring = Colouring(module, options)

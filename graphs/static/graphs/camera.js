@@ -17,11 +17,22 @@ export class Camera {
     });
     element.addEventListener("pointermove", (event) => this.onPointerMove(event));
     for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => this.pointers.delete(event.pointerId));
-    new ResizeObserver(() => this.apply()).observe(element);
+    new ResizeObserver(() => this.followSize()).observe(element);
   }
 
   attach(/** @type {SVGElement} */ svg, width, height) {
     Object.assign(this, { svg, width, height });
+  }
+
+  /** The top left corner stays, so that nothing moves under the pointer when the side panel opens. */
+  followSize() {
+    const { clientWidth, clientHeight } = this.element;
+    if (!clientWidth) return;
+    const [width, height] = this.screen ?? [clientWidth, clientHeight];
+    this.screen = [clientWidth, clientHeight];
+    this.x += (clientWidth - width) / 2 / this.scale;
+    this.y += (clientHeight - height) / 2 / this.scale;
+    this.apply();
   }
 
   /** The screen's size in the drawing's units. */
@@ -42,8 +53,9 @@ export class Camera {
   moveTo(x, y, scale = this.scale) {
     const within = (value, least, most) => Math.min(Math.max(value, least), most);
     this.scale = within(scale, Math.min(this.scaleFor(), 1) / 2, LARGEST);
-    this.x = within(x, 0, this.width);
-    this.y = within(y, 0, this.height);
+    const [slackX, slackY] = this.span.map((span) => span * 0.4);
+    this.x = within(x, -slackX, this.width + slackX);
+    this.y = within(y, -slackY, this.height + slackY);
     this.apply();
   }
 

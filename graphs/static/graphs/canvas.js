@@ -56,6 +56,7 @@ export class Canvas {
     const isNew = drawing !== this.drawing;
     const anchorBefore = anchor && this.partNamed(anchor)?.at;
     const before = this.selected;
+    this.camera.followSize();
     if (isNew) this.replace(drawing);
     this.selected = drawing.boxes.findIndex((box) => marks.includes(box.select));
     this.boxes.forEach((element, place) => element.classList.toggle("selected", place === this.selected));

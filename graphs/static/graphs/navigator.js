@@ -29,6 +29,11 @@ export class Navigator {
     return this.state(this.first.context);
   }
 
+  /** Which part of the graph a state shows, as text to compare. */
+  place(state = this.state()) {
+    return JSON.stringify(Object.entries(state).filter(([name]) => !this.first.context.includes(name)));
+  }
+
   /** A view as JSON. Asking again gives the same object, so callers can tell what has changed. */
   load(/** @type {string} */ name, parameters = {}) {
     const all = name === "graph" ? parameters : { ...this.context(), ...parameters };

@@ -19,7 +19,7 @@ export async function mount(/** @type {HTMLElement} */ element, /** @type {impor
 
 class Viewer {
   constructor(element, host, /** @type {Navigator} */ navigator) {
-    Object.assign(this, { element, host, navigator, turn: 0 });
+    Object.assign(this, { element, host, navigator, turn: 0, place: navigator.place(navigator.first.state) });
     this.go = (changes, anchor = "") => {
       this.anchor = anchor;
       navigator.go(changes);
@@ -65,11 +65,13 @@ class Viewer {
     let problem = (page.reason ?? panel.reason)?.message;
     const shown = page.value ?? this.page ?? this.navigator.first;
     const tab = this.chosenTab(shown, panel.value);
-    const isNewSelection = select !== this.select;
+    // Only a change of selection alone moves the view: a link or click that names a place means that place.
+    const place = this.navigator.place();
+    const onlySelects = select !== this.select && place === this.place;
     const marks = [select, panel.value?.box].filter(Boolean);
     const drawn = [...shown.drawing.boxes, ...shown.drawing.clusters].some((part) => marks.includes(part.select));
-    if (tab === "graph") this.select = select;
-    if (tab === "graph" && isNewSelection && !drawn && panel.value?.reveal && !problem) {
+    if (tab === "graph") Object.assign(this, { select, place });
+    if (tab === "graph" && onlySelects && !drawn && panel.value?.reveal && !problem) {
       if (await this.navigator.reveal(panel.value.reveal)) return;
       if (turn !== this.turn) return;
     }
