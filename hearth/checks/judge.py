@@ -63,10 +63,12 @@ def adds(culprit: Finding) -> str:
 
 def describe(change: TotalChange) -> str:
     base, head = format_value(change.base, change.unit), format_value(change.head, change.unit)
+    # A label that is only the total's name comes from the input.
+    label = quoted(change.label) if change.label == change.name else change.label
     if change.growth is None:
-        return f"{quoted(change.label)} went from {base} to {head}"
+        return f"{label} went from {base} to {head}"
     direction = "rose" if change.growth > 0 else "fell"
-    return f"{quoted(change.label)} {direction} {format_value(abs(change.growth), 'share')}, from {base} to {head}"
+    return f"{label} {direction} {format_value(abs(change.growth), 'share')}, from {base} to {head}"
 
 
 def _is_usable(summary: Summary, metric: Total) -> bool:
@@ -95,7 +97,9 @@ def _judge_exact(
     verdict = SeriesVerdict(outcome, describe(moved), totals=totals)
     if outcome == "regressed":
         verdict.culprits = [Finding(**vars(culprit)) for culprit in explain()[:MOST_CULPRITS]]
-        verdict.reason += f"; the main cause is {quoted(verdict.culprits[0].name)}" if verdict.culprits else ""
+        for cause in verdict.culprits[:1]:
+            place = f" at {quoted(cause.place.rpartition('/')[2])}" if cause.place else ""
+            verdict.reason += f"; the main cause is {quoted(cause.name)}{place}"
     return verdict
 
 

@@ -50,8 +50,8 @@ def _brief(one: SeriesVerdict, verdict: Verdict) -> Report:
 
 def _findings(title: str, findings: list[Finding]) -> Table:
     if all(finding.effect is None for finding in findings):
-        columns = [Column("Cause", code=True), Column("What it did")]
-        return Table(title, columns, [[finding.name, finding.detail] for finding in findings])
+        columns = [Column("Cause", code=True), Column("Where", code=True), Column("What it did")]
+        return Table(title, columns, [[finding.name, finding.place, finding.detail] for finding in findings])
     columns = [Column("Function", code=True), Column("File", code=True), Column("Of the run", "share", change=True)]
     columns += [Column("Share before", "share"), Column("Share now", "share"), Column("Called from", code=True)]
     return Table(

@@ -1,5 +1,6 @@
 """Finds steps that stay, by binary segmentation. The libraries that do this all bring in SciPy, which slows numba."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +10,7 @@ from hearth.checks.noise import Values, robust_deviation
 
 SHORTEST_LEVEL = 3
 DEVIATIONS = 4.5
+CONFIRMING_DEVIATIONS = 3.5
 
 
 def noise_of(values: Values) -> float:
@@ -31,12 +33,28 @@ def find_steps(values: Values, smallest: float) -> list[int]:
             pending += [(start, start + split), (start + split, end)]
     steps.sort()
     while steps:
-        levels = [np.median(values[start:end]) for start, end in pairwise([0, *steps, len(values)])]
-        sizes = np.abs(np.diff(levels))
-        if sizes.min() > max(smallest, noise):
+        strengths = [_strength(before, after, smallest, noise) for before, after in pairwise(np.split(values, steps))]
+        if min(strengths) > CONFIRMING_DEVIATIONS:
             break
-        del steps[int(sizes.argmin())]
-    return steps
+        del steps[int(np.argmin(strengths))]
+    bounds = [0, *steps, len(values)]
+    for place in range(1, len(bounds) - 1):
+        bounds[place] = _exact_place(values, *bounds[place - 1 : place + 2])
+    return bounds[1:-1]
+
+
+def _strength(before: Values, after: Values, smallest: float, noise: float) -> float:
+    """A step's size in standard errors. Noise comes in spells, so the two levels' own counts too."""
+    size = abs(float(np.median(after) - np.median(before)))
+    error = math.sqrt(sum(max(noise, noise_of(level)) ** 2 / len(level) for level in (before, after)))
+    return 0 if size <= smallest else size / error if error else math.inf
+
+
+def _exact_place(values: Values, start: int, step: int, end: int) -> int:
+    """The split that puts each value with the nearer level. A further step pulls the first guess aside."""
+    before, after = (np.abs(values[start:end] - np.median(level)) for level in (values[start:step], values[step:end]))
+    misfit = np.cumsum(before - after)[SHORTEST_LEVEL - 1 : -SHORTEST_LEVEL]
+    return start + SHORTEST_LEVEL + int(misfit.argmin())
 
 
 def _best_split(values: Values, noise: float) -> int:

@@ -21,7 +21,12 @@ RATE_SUFFIX = "_per_second"  # the one kind of measure where more is better
 def measure_total(name: str, value: float) -> Total:
     """A number that was sent beside the files. The end of its name gives its unit."""
     unit = name.rpartition("_")[2]
-    return Total(name, name, value, unit if unit in ("seconds", "milliseconds", "bytes") else "count")
+    return Total(
+        name,
+        "CPU time" if name == CPU_SECONDS else name,
+        value,
+        unit if unit in ("seconds", "milliseconds", "bytes") else "count",
+    )
 
 
 def against_history(head: Total, history: Sequence[float]) -> TotalChange:

@@ -22,6 +22,12 @@ class Finding(msgspec.Struct):
     head_share: float | None = None
     path: list[str] = []  # its usual callers, outermost first
 
+    @property
+    def place(self) -> str:
+        """Its file and line, unless its name says them."""
+        place = f"{self.file}:{self.line}" if self.file and self.line else self.file
+        return "" if place in self.name else place
+
 
 class TotalChange(msgspec.Struct):
     name: str

@@ -14,7 +14,7 @@ from hearth.checks.judge import BASELINE_RUNS, adds
 from hearth.checks.noise import to_angle
 from hearth.checks.panel import Panel
 from hearth.checks.steps import find_steps
-from hearth.checks.totals import SMALLEST_GROWTH
+from hearth.checks.totals import FEWEST_RUNS, SMALLEST_GROWTH
 from hearth.checks.verdict import SeriesVerdict
 from hearth.history import timeline, verdicts, webhooks
 from hearth.history.baselines import Baseline, since_acceptance
@@ -74,11 +74,15 @@ def regressions_in(series: Series, commits: list[Commit], budgets: Mapping[str, 
     """By the place of the first worse commit. Each candidate is put to the same test as a run."""
     candidates = {place: {TOTAL} for place in range(1, len(commits))} if budgets else _stepping_names(commits)
     reach, lasting = (1, 1) if budgets else (SETTLES_WITHIN, COMMITS_AFTER)
-    found = {}
+    alerted = set(series.alerts.values_list("head", flat=True))
+    known = [place for place, commit in enumerate(commits) if commit.latest.pk in alerted]
+    found: dict[int, SeriesVerdict] = {}
     for place, names in sorted(candidates.items()):
         if all(entry.is_scanned for commit in commits[place - 1 : place + reach] for entry in commit.entries):
             continue
-        before = timeline.nearest_first(commits[:place])[: 1 if budgets else BASELINE_RUNS]
+        # A step is measured from the level before it, where that level is long enough to know its noise.
+        start = max((step for step in (*known, *found) if step <= place - FEWEST_RUNS), default=0)
+        before = timeline.nearest_first(commits[start:place])[: 1 if budgets else BASELINE_RUNS]
         after = [commit.latest for commit in reversed(commits[place : place + lasting])]
         verdict = verdicts.Comparison(series, after, Baseline(since_acceptance(series, before), []), budgets).verdict()
         if not budgets and verdict.culprits and TOTAL not in names:
@@ -116,17 +120,21 @@ def _raise_alert(series: Series, commits: Sequence[Commit], place: int, verdict:
         "content": storable(verdict),
     }
     drift = 0 if settings.KINDS[series.kind].budgets else DRIFT
-    for known in series.alerts.filter(head__in=place_of):
-        start, end = place_of.get(known.base_id, place_of[known.head_id] - 1), place_of[known.head_id]
-        if start < place <= end or place == end:
-            if end - start > 1:
-                # A late build of a commit in between has narrowed the range.
-                Alert.objects.filter(pk=known.pk).update(**fields)
-            return
-        if abs(end - place) <= drift and _function_of(known.verdict) == _function_of(verdict):
+    for known in sorted(
+        series.alerts.filter(head__in=place_of), key=lambda alert: abs(place_of[alert.head_id] - place)
+    ):
+        end = place_of[known.head_id]
+        is_within = min(place_of.get(known.base_id, end), end - 1) < place <= end
+        if is_within or (abs(end - place) <= drift and _blame_alike(known.verdict, verdict)):
+            # A late build has narrowed the range, or more commits have placed the step better.
+            Alert.objects.filter(pk=known.pk, state=Alert.State.OPEN).update(**fields)
             return
     webhooks.announce(Alert.objects.create(series=series, **fields))
 
 
-def _function_of(verdict: SeriesVerdict) -> str:
-    return verdict.culprits[0].name if verdict.culprits else TOTAL
+def _blame_alike(one: SeriesVerdict, other: SeriesVerdict) -> bool:
+    """The same function, a function and one of its callers, or on either side a total alone."""
+    if not (one.culprits and other.culprits):
+        return True
+    first, second = one.culprits[0], other.culprits[0]
+    return first.name in (second.name, *second.path) or second.name in first.path

@@ -11,7 +11,7 @@ import numpy as np
 from hearth.checks.noise import Values
 from hearth.checks.steps import find_steps, noise_of
 from hearth.history.timeline import Commit, Entry
-from hearth.units import format_value
+from hearth.units import format_change, format_value
 
 BAND_DEVIATIONS = 2
 SMALLEST_STEP = 0.03  # of the typical value
@@ -37,6 +37,12 @@ class Scale:
 
 
 @dataclass
+class Change:
+    amount: float
+    text: str
+
+
+@dataclass
 class Dot:
     commit: Commit
     values: list[float]
@@ -45,8 +51,8 @@ class Dot:
     x: float = 0
     y: float = 0
     spread: tuple[float, float] | None = None  # the heights of its highest and lowest repeat
-    change: float | None = None  # from the commit before
-    step: float | None = None  # from the level before, where a new level starts
+    change: Change | None = None  # from the commit before
+    step: Change | None = None  # from the level before, where a new level starts
     is_alert: bool = False
 
 
@@ -78,15 +84,28 @@ class LineChart:
 
     def _find_levels(self, is_exact: bool) -> None:
         for before, dot in pairwise(self.counted):
-            dot.change = _growth(before.value, dot.value)
+            dot.change = self._change(before.value, dot.value)
         values = np.array([dot.value for dot in self.counted], float)
-        self.noise = 0.0 if is_exact else BAND_DEVIATIONS * noise_of(values)
+        noise = 0 if is_exact else noise_of(values)
         smallest = SMALLEST_STEP * abs(float(np.median(values)))
         steps = (np.flatnonzero(np.diff(values)) + 1).tolist() if is_exact else find_steps(values, smallest)
         bounds = pairwise([0, *steps, len(values)])
-        self.levels = [(self.counted[start:end], median(values[start:end].tolist())) for start, end in bounds]
-        for (_, before), (dots, level) in pairwise(self.levels):
-            dots[0].step = _growth(before, level)
+        self.levels = [
+            (self.counted[start:end], float(np.median(part)), BAND_DEVIATIONS * (noise_of(part) or noise))
+            for start, end in bounds
+            for part in [values[start:end]]
+        ]
+        for (_, before, _), (dots, level, _) in pairwise(self.levels):
+            dots[0].step = self._change(before, level)
+
+    def _change(self, before: float, after: float) -> Change | None:
+        """In points for a share, in the value's own unit when it starts from nothing, and else in percent."""
+        amount = after - before
+        if self.unit == "share" or not before:
+            text = format_change(amount, "points" if self.unit == "share" else self.unit)
+        else:
+            text = format_change(amount / abs(before), "share")
+        return Change(amount, text) if amount else None
 
     def _lay_out(self) -> None:
         # A run that was left out is often a wild one, and must not flatten the rest.
@@ -102,16 +121,16 @@ class LineChart:
             dot.spread = (scale.y(max(dot.values)), scale.y(min(dot.values))) if len(dot.values) > 1 else None
         self.line = "M" + " ".join(f"{dot.x},{dot.y}" for dot in self.counted)
         self.band = "".join(
-            f"M{dots[0].left},{scale.y(level + self.noise)}H{dots[-1].left + self.width:.2f}"
-            f"V{scale.y(level - self.noise)}H{dots[0].left}z"
-            for dots, level in self.levels
-            if self.noise
+            f"M{dots[0].left},{scale.y(level + noise)}H{dots[-1].left + self.width:.2f}"
+            f"V{scale.y(level - noise)}H{dots[0].left}z"
+            for dots, level, noise in self.levels
+            if noise
         )
         self.labels = _commit_labels([dot.commit for dot in self.dots])
         # Only the largest steps get words, and no two so near that they would collide.
         self.marked: list[Dot] = []
-        for dot in sorted(self.counted, key=lambda dot: (not dot.is_alert, -abs(dot.step or 0))):
-            if dot.step and len(self.marked) < 5 and all(abs(dot.x - other.x) > 14 for other in self.marked):
+        for dot in sorted(self.counted, key=lambda dot: (not dot.is_alert, -abs(dot.step.amount) if dot.step else 0)):
+            if dot.step and len(self.marked) < 5 and all(abs(dot.x - other.x) > 7 for other in self.marked):
                 self.marked.append(dot)
 
 
@@ -129,10 +148,6 @@ class StackedChart:
             for edge in tops.T.tolist()
         ]
         self.areas = ["M" + " ".join(upper + lower[::-1]) + "z" for lower, upper in pairwise(edges)]
-
-
-def _growth(before: float, after: float) -> float | None:
-    return (after - before) / abs(before) if before else None
 
 
 def _commit_labels(commits: Sequence[Commit]) -> list[tuple[float, Commit]]:

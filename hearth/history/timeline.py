@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from hearth.history.models import Point
+from hearth.checks.totals import CPU_SECONDS
+from hearth.history.models import Alert, Point
 from hearth.runs.models import Run, Series
 
 WINDOW = 120
@@ -93,6 +94,13 @@ def in_order(entries: Iterable[Entry]) -> list[Commit]:
             else:
                 ordered.append(path.pop())
     return ordered
+
+
+def telling_total(entry: Entry, alerts: Iterable[Alert], asked: str = "") -> dict[str, Any]:
+    """The total to chart: the one asked for, else one behind an alert, else CPU time, else the headline."""
+    totals = {total["name"]: total for total in entry.totals}
+    alerted = (total.name for alert in alerts for total in alert.verdict.totals if total.outcome == "regressed")
+    return next((totals[name] for name in (asked, *alerted, CPU_SECONDS) if name in totals), entry.totals[0])
 
 
 def nearest_first(commits: Sequence[Commit]) -> list[Entry]:

@@ -92,7 +92,7 @@ class Plan:
     def verdict(self) -> Verdict:
         verdicts = [self._with_advice(comparison) for comparison in self.comparisons]
         verdicts += [
-            SeriesVerdict("error", f"it could not be read: {artifact.error}", name=artifact.filename)
+            SeriesVerdict("error", "it could not be read", notes=artifact.error.splitlines(), name=artifact.filename)
             for artifact in self.failed
         ]
         verdicts += [

@@ -218,6 +218,11 @@ def test_steps_that_stay_are_found_and_spikes_are_not():
     assert find_steps(values, 0.02) == [30, 55]
 
 
+def test_two_steps_in_a_row_are_each_at_their_own_commit():
+    values = [*np.random.default_rng(2).normal(8.5, 1, 34), 19.3, 15.6, 21.6, 20.9, 19, 27, 28, 29.1, 25, 29.1]
+    assert find_steps(np.array(values), 0.3) == [34, 39]
+
+
 def test_a_step_waits_until_it_has_lasted():
     assert find_steps(np.array([1.0] * 10 + [2.0] * 2), 0.02) == []
     assert find_steps(np.array([1.0] * 10 + [2.0] * 3), 0.02) == [10]

@@ -16,7 +16,7 @@ ALERTS_PER_PAGE = 30
 
 def alerts_of(project: Project) -> QuerySet[Alert]:
     alerts = Alert.objects.filter(series__project=project).select_related("series", "base__run", "head__run")
-    return alerts.defer("base__run__ancestors", "head__run__ancestors")
+    return alerts.defer("base__run__ancestors", "head__run__ancestors").order_by("-head__run__time", "-pk")
 
 
 def alert_list(request: HttpRequest, slug: str) -> HttpResponse:

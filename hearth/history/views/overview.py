@@ -30,20 +30,20 @@ ALERTS_SHOWN = 5
 class Card:
     series: Series
     commits: list[Commit]
-    alerted: set[int]
+    alerts: list[Alert]
     verdict: SeriesVerdict | None = None
 
     def __post_init__(self) -> None:
         self.kind = settings.KINDS[self.series.kind]
         if self.commits:
-            self.total = total = self.commits[-1].latest.totals[0]
-            is_exact = bool(self.kind.budgets)
+            self.total = total = timeline.telling_total(self.commits[-1].latest, self.alerts)
+            is_exact = bool(self.kind.budgets) and total["name"] not in self.commits[-1].latest.measures
             self.chart = LineChart(
                 self.commits,
                 lambda entry: entry.total(total["name"]),
                 total["unit"],
                 is_exact=is_exact,
-                alerted=self.alerted,
+                alerted={alert.head_id for alert in self.alerts},
             )
 
     @property
@@ -85,8 +85,12 @@ def _cards(project: Project, shown: list[Series]) -> list[Card]:
     ):
         if not entry.is_excluded:
             entries[entry.series_id].append(entry)
-    alerted = set(Alert.objects.filter(series__in=shown, state=Alert.State.OPEN).values_list("head", flat=True))
-    cards = [Card(series, timeline.in_order(entries[series.pk]), alerted) for series in shown]
+    alerts = defaultdict(list)
+    for alert in Alert.objects.filter(
+        head__in=[entry.pk for each in entries.values() for entry in each], state=Alert.State.OPEN
+    ):
+        alerts[alert.series_id].append(alert)
+    cards = [Card(series, timeline.in_order(entries[series.pk]), alerts[series.pk]) for series in shown]
     newest = [(card, card.commits[-1].latest) for card in cards if card.commits]
     checks = Check.objects.filter(run__public_id__in=[entry.run_id for _, entry in newest])
     verdicts = {verdict.artifact: verdict for check in checks for verdict in check.verdict.artifacts}

@@ -69,17 +69,17 @@ def series_page(request: HttpRequest, slug: str, series_id: int) -> HttpResponse
         "alerts": [alert for alert in alerts if alert.state == Alert.State.OPEN],
     }
     if shown.commits:
-        totals = {total["name"]: total for total in shown.commits[-1].latest.totals}
-        total = totals.get(request.GET.get("total", ""), next(iter(totals.values())))
+        latest = shown.commits[-1].latest
+        total = timeline.telling_total(latest, context["alerts"], request.GET.get("total", ""))
         chart = LineChart(
             shown.commits,
             lambda entry: entry.total(total["name"]),
             total["unit"],
-            is_exact=shown.is_exact and total["name"] not in shown.commits[-1].latest.measures,
+            is_exact=shown.is_exact and total["name"] not in latest.measures,
             alerted={alert.head_id for alert in alerts},
         )
         shifts = Shifts(shown.commits, shown.is_exact)
-        context |= {"totals": totals.values(), "total": total, "chart": chart, "shifts": shifts}
+        context |= {"totals": latest.totals, "total": total, "chart": chart, "shifts": shifts}
     return render(request, "history/series.html", context)
 
 
