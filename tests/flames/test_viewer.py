@@ -133,6 +133,17 @@ def test_threads_metrics_and_a_range_of_time(viewer, page):
     assert viewer.tooltip("load") == "load Total 100.0% 2 KiB Self 100.0% 2 KiB"
 
 
+def test_a_lane_hides_its_spikes_until_its_thread_is_chosen(viewer):
+    builder = Builder("chrome-trace")
+    builder.metric("duration", "seconds")
+    for thread, depth, start, duration in [("ui", 1, 0, 9), ("ui", 30, 9, 0.001), ("io", 1, 0, 5)]:
+        node = builder.stack([builder.frame("run")] * depth, builder.thread(thread))
+        builder.add(node, duration, 0, start, duration)
+    viewer.open(builder.finish(), "view=timeline")
+    viewer.click("ui: 6 of 30 rows. Click for all.")
+    assert viewer.rows() == [["ui"], ["run"]]
+
+
 def test_a_deep_trunk_folds_and_a_spike_stays_out_of_the_way(viewer):
     trunk = ";".join(f"level{depth}" for depth in range(5000))
     spike = ";".join(f"spike{depth}" for depth in range(300))

@@ -3,6 +3,7 @@ import { copyText, h } from "../hearth/dom.js";
 import { addressOf } from "./addresses.js";
 import { KIND_NAMES, fateBadge, figure, placeText } from "./figures.js";
 import { legend } from "./legend.js";
+import { Kind } from "./payload.js";
 import { exactPattern } from "./search.js";
 import { zoomedBranch } from "./stage.js";
 import { pathEnd } from "./wording.js";
@@ -53,7 +54,7 @@ function copyButton(/** @type {string} */ label, /** @type {string} */ text) {
 
 function links(/** @type {Analysis} */ { host, profile, selected }) {
   const [name, file, symbol] = ["names", "files", "symbols"].map((column) => profile.functions[column][selected.row]);
-  const history = host.historyUrl(name, file);
+  const history = profile.functions.kinds[selected.row] !== Kind.PLACEHOLDER && host.historyUrl(name, file);
   const related = (kind, select, title) => {
     const found = host.relatedLinks(kind, select);
     return found.map((link) => h("a", { href: link.url }, found.length > 1 ? `${title}: ${link.name}` : title));

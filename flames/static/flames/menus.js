@@ -81,7 +81,8 @@ function threadGroups(/** @type {Analysis} */ { profile, metric }) {
 }
 
 export function threadMenu(/** @type {Analysis} */ analysis) {
-  const { host } = analysis;
+  const { host, profile } = analysis;
+  if (!profile.complete) return ["The threads are still loading. Open this again in a moment."];
   const choice = ({ label, value }) => {
     const toggle = (on) =>
       host.set({ thread: [...host.getAll("thread").filter((other) => other !== label), on && label], zoom: "" });

@@ -12,6 +12,7 @@ const LOWEST_LABELLED_ROW = 12;
 const NARROWEST_LABELLED_BOX = 26;
 const NARROWEST_CAPTIONED_BOX = 70;
 const NARROWEST_BOX_WITH_CHANGE = 130;
+const NARROWEST_CHARACTER = 4;
 const VEIL = 0.78;
 
 export class Painter {
@@ -41,7 +42,7 @@ export class Painter {
     if (width > NARROWEST_CAPTIONED_BOX) this.#write(caption(box), caption(box), left, top, width, false);
     for (const { at, marks } of box.ticks ?? this.#foldedTicks(box)) {
       context.fillStyle = marks === this.found ? theme.match : theme.text;
-      context.fillRect(Math.min(at, this.width - 2), top, 2, this.height);
+      context.fillRect(Math.min(at, this.width - 2), top + this.height * 0.35, 2, this.height * 0.3);
     }
   }
 
@@ -92,11 +93,8 @@ export class Painter {
     context.globalAlpha = 1;
     if (profile.diff) this.#fillChange(box.branch, left, top, width);
     else {
-      context.fillStyle = isQuiet
-        ? theme.plain
-        : isFound
-          ? theme.found
-          : frameColour(profile, box.frame, this.packageHues);
+      const usual = isQuiet ? theme.plain : frameColour(profile, box.frame, this.packageHues);
+      context.fillStyle = isFound ? theme.found : usual;
       context.fillRect(left, top, width, this.height);
     }
     if (isFaded) {
@@ -108,14 +106,9 @@ export class Painter {
     const line = box.branch?.growth.byLine && profile.frames.lines[box.frame];
     const suffix = line ? `:${line}` : "";
     const room = width - (profile.diff ? this.#writeChange(box.branch, left, top, width) : 0);
-    this.#write(
-      profile.functions.shown[row] + suffix,
-      profile.functions.labels[row] + suffix,
-      left,
-      top,
-      room,
-      kind === Kind.INLINED || kind === Kind.PLACEHOLDER,
-    );
+    const isItalic = kind === Kind.INLINED || kind === Kind.PLACEHOLDER;
+    const { shown, labels } = profile.functions;
+    this.#write(shown[row] + suffix, labels[row] + suffix, left, top, room, isItalic);
     if (this.selected?.chosen[row]) this.outline(box, top, theme.text);
     else if (isFound && profile.diff) this.outline(box, top, theme.match);
   }
@@ -124,7 +117,7 @@ export class Painter {
   #fillChange(/** @type {import("./branches.js").Branch} */ branch, left, top, width) {
     const { context, theme, side } = this;
     const base = branch.base * branch.growth.baseScale;
-    const change = this.analysis.change(branch.base, branch.head) && branch.head - base;
+    const change = this.analysis.change(branch.base, branch.head) ? branch.head - base : 0;
     const direction = change > 0 ? "worse" : "better";
     const own = { base, head: branch.head }[side] ?? branch.weight;
     const isSlight = Math.abs(change) < 0.02 * branch.weight;
@@ -140,12 +133,8 @@ export class Painter {
 
   /** Gives the width that it took. */
   #writeChange(branch, left, top, width) {
-    if (
-      width < NARROWEST_BOX_WITH_CHANGE ||
-      this.height < LOWEST_LABELLED_ROW ||
-      !this.analysis.change(branch.base, branch.head)
-    )
-      return 0;
+    const hasRoom = width >= NARROWEST_BOX_WITH_CHANGE && this.height >= LOWEST_LABELLED_ROW;
+    if (!hasRoom || !this.analysis.change(branch.base, branch.head)) return 0;
     const text = changeText(this.analysis, branch.base, branch.head);
     this.#slant(false);
     const taken = this.context.measureText(text).width + PADDING;
@@ -158,7 +147,8 @@ export class Painter {
     this.#slant(isItalic);
     const room = width - 2 * PADDING + 1;
     const measure = (text) => this.context.measureText(text).width;
-    let text = whole.length * 4 < room && measure(whole) <= room ? whole : shorten(label, Math.floor(room / 4));
+    const most = Math.floor(room / NARROWEST_CHARACTER);
+    let text = whole.length <= most && measure(whole) <= room ? whole : shorten(label, most);
     for (let taken; text && (taken = measure(text)) > room;) {
       text = shorten(label, Math.min(text.length - 1, Math.floor((text.length * room) / taken)));
     }

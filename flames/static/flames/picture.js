@@ -26,6 +26,7 @@ import { Painter } from "./painter.js";
 
 const [LOWEST_ROW, USUAL_ROW, TALLEST_ROW] = [16, 20, 28];
 const TELLING_WIDTH = 12;
+const GAP = 8;
 const SETTLING_MILLISECONDS = 120;
 
 export class Picture {
@@ -153,11 +154,11 @@ export class Picture {
       this.paint();
     }
     if (tooltip.hidden) return;
-    const frame = this.scroller.getBoundingClientRect();
-    const top = frame.top + this.topOf(spot.row);
-    const below = top + this.rowHeight + 8;
-    tooltip.style.left = `${Math.max(4, Math.min(frame.left + x + 12, innerWidth - tooltip.offsetWidth - 8))}px`;
-    tooltip.style.top = `${below + tooltip.offsetHeight < innerHeight ? below : top - tooltip.offsetHeight - 8}px`;
+    const top = this.scroller.offsetTop + this.topOf(spot.row);
+    const [above, below] = [top - tooltip.offsetHeight - GAP, top + this.rowHeight + GAP];
+    const left = Math.min(this.scroller.offsetLeft + x + GAP, this.width - tooltip.offsetWidth);
+    tooltip.style.left = `${Math.max(GAP, left)}px`;
+    tooltip.style.top = `${below + tooltip.offsetHeight < this.height || above < 0 ? below : above}px`;
   }
 
   paint() {

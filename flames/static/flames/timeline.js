@@ -74,6 +74,10 @@ function busiestLanes(/** @type {Times} */ { thread, node, start, duration }, tr
 /** A pixel goes to the first stack that touches it, so the work is bounded by the width. */
 function layOutLane(/** @type {Times} */ times, tree, { first, last }, [from, to], width) {
   const pixel = (time) => Math.round(((Math.min(to, Math.max(from, time)) - from) / (to - from)) * width);
+  const openBox = (node, row, left, right) => {
+    const box = { left, right, frame: tree.frame[node], last: row };
+    return Object.assign(box, { extent: () => extent(times, tree, node, row, box.last) });
+  };
   const rows = [];
   let filled = 0;
   for (let row = first; row <= last; row++) {
@@ -87,15 +91,8 @@ function layOutLane(/** @type {Times} */ times, tree, { first, last }, [from, to
     tree.stackOf(leaf).forEach((node, depth) => {
       const open = (rows[depth] ??= []).at(-1);
       continues &&= open?.right === left && tree.profile.frames.functions[open.frame] === tree.function[node];
-      const box = {
-        left,
-        right,
-        frame: tree.frame[node],
-        last: row,
-        extent: () => extent(times, tree, node, row, box.last),
-      };
       if (continues) [open.right, open.last] = [right, row];
-      else rows[depth].push(box);
+      else rows[depth].push(openBox(node, row, left, right));
     });
     filled = right;
   }

@@ -56,7 +56,10 @@ export class Toolbar {
       spellcheck: "false",
       autocapitalize: "off",
       oninput: () => host.set({ search: this.search.value }, { replace: Boolean(host.get("search")) }),
-      onkeydown: (event) => event.key === "Enter" && this.selectMatch(event.shiftKey ? -1 : 1),
+      onkeydown: ({ key, shiftKey }) => {
+        if (key === "Enter") this.selectMatch(shiftKey ? -1 : 1);
+        if (key === "Escape" && !this.search.value) this.search.blur();
+      },
     });
     const toggleCase = () => host.set({ case: !host.get("case") }, { replace: true });
     this.matchCase = h("button", { title: "Match case", "aria-label": "Aa: match case", onclick: toggleCase }, "Aa");

@@ -57,7 +57,9 @@ export async function mount(element, host, { onSelect, actions } = {}) {
     root.dataset.complete = complete;
     if (!onSelect || !complete) return;
     const frame = selectedFrame(analysis);
-    if (announced !== (announced = JSON.stringify(frame))) onSelect(frame);
+    if (JSON.stringify(frame) === announced) return;
+    announced = JSON.stringify(frame);
+    onSelect(frame);
   }
 
   element.classList.add("flames-host");
