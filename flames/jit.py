@@ -7,7 +7,9 @@ Its caller owns every buffer. numba caches the code beside the source or, if tha
 
 import sys
 import threading
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -68,7 +70,7 @@ def start() -> None:
     import flames.scanning.native_bytes  # noqa: F401
 
     while _unregistered_helpers:
-        numba.extending.register_jitable(**OPTIONS)(_unregistered_helpers.pop())
+        numba.extending.register_jitable(forceinline=True, **OPTIONS)(_unregistered_helpers.pop())
     _started = True
 
 
@@ -87,5 +89,14 @@ def _compile(function: Callable[..., Any], arguments: list[Any]) -> Any:
         def on_end(self, _event: object) -> None:
             pass
 
+    # numba looks only at a kernel's own file, so a change to its helpers must change its name in the cache.
+    sources = [Path(__file__), *sorted(Path(__file__).with_name("scanning").glob("*.py"))]
+    function.__qualname__ += f"_{zlib.crc32(b''.join(map(Path.read_bytes, sources))):08x}"
+    try:
+        compiled = numba.njit(cache=True, nogil=True, **OPTIONS)(function)
+    except RuntimeError:  # no folder is writable, not even the user's cache
+        compiled = numba.njit(nogil=True, **OPTIONS)(function)
     with event.install_listener("numba:compile", Note()):
-        return numba.njit([tuple(map(numba.typeof, arguments))], cache=True, nogil=True, **OPTIONS)(function)
+        compiled.compile(tuple(map(numba.typeof, arguments)))
+    compiled.disable_compile()
+    return compiled

@@ -1,6 +1,7 @@
 """A frame's name as people read it, and the function that it stands for from one run to the next."""
 
 import re
+from functools import lru_cache
 
 from flames.model import Frame
 
@@ -28,17 +29,18 @@ GENERATED = re.compile(
       | (?:\ \(|\ \[clone\ )?(?:\.(?:llvm|isra|constprop|part|lto_priv|__uniq|cold)\.\d+|\.cold$|\.cold(?=\]))+[)\]]?
       | (?<=\$\$Lambda)(?:\$\d+)?(?:[/+._](?:0x[0-9a-f]+|\d+)\b)*  # the JVM's generated classes
       | (?<=\$Proxy)\d+ | (?<=MethodAccessor)\d+ | (?<=ConstructorAccessor)\d+ | (?<=CGLIB\$\$)[0-9a-f]+
-      | (?<=LambdaForm\$[DM])M?H(?:[/+._](?:0x[0-9a-f]+|\d+)\b)+
+      | (?:(?<=LambdaForm\$MH)|(?<=LambdaForm\$DMH))(?:[/+._](?:0x[0-9a-f]+|\d+)\b)+
       | \+0x[0-9a-f]+$ | \ at\ 0x[0-9a-f]+                       # addresses
       | (?<=.)'\d+$                                              # callgrind's recursion
       | (?<=[\w>])(?<!:):\d+$                                    # a line number
-      | (?:(?<=^thread)|(?<=^process))\ \(?(?:0x)?[0-9A-Fa-f]+\)?(?=:|$)  # py-spy's thread and process ids
+      | (?<=^thread)\ \((?:0x[0-9A-Fa-f]+|\d+)\) | (?<=^process)\ \d+(?=:)  # py-spy's thread and process ids
     """,
     re.VERBOSE,
 )
 ADDRESS = re.compile(r"(?:([^`\s]+)`)?0x[0-9a-fA-F]+")
-# Most names have nothing to take off, and this tells so at a fraction of the cost.
-MAY_VARY = re.compile(r"[\d)]|\.cold|^[A-Z]\w+:")
+# Every case above holds one of these. Most names hold none, and this tells so at a fraction of the cost.
+MAY_VARY = re.compile(r"[.:'$(][\d$]|0x|\.cold|::h|\.(?:py|pyx|rb|js)\)|\$Proxy|Accessor\d|[ds] \d")
+MAY_START_VARYING = re.compile(rf"_?_(?:R|ZN)|{V8_TIER.pattern}")
 
 
 def display_name(name: str) -> str:
@@ -59,16 +61,21 @@ def display_name(name: str) -> str:
 
 def function_of(frame: Frame) -> tuple[str, str]:
     """The name and file, with no line number, address or generated suffix."""
-    name, file = frame.name, frame.file
-    if len(name) > LONGEST_PARSED or not (MAY_VARY.search(name)):
+    return _function_of(frame.name, frame.file, frame.module)
+
+
+# One job asks for each name several times: for its summary, its report and each view.
+@lru_cache(maxsize=1 << 17)
+def _function_of(name: str, file: str, module: str) -> tuple[str, str]:
+    if len(name) > LONGEST_PARSED or not (MAY_VARY.search(name) or MAY_START_VARYING.match(name)):
         return name, file
     if address := ADDRESS.fullmatch(name):
-        return unknown_in(address[1] or frame.module), file
+        return unknown_in(address[1] or module), file
     if name[-1] == ")" or ":" in name.replace("::", ""):
         name = V8_TIER.sub("", name)
         if found := next(filter(None, (pattern.fullmatch(name) for pattern in PLACED)), None):
             name, file = found["name"] or "(anonymous)", file or found["file"]
-    name = GENERATED.sub("", name) or frame.name
+    name = GENERATED.sub("", name) or name
     # A mangled Rust name holds its hashes inside.
     return (display_name(name) if MANGLED_RUST.fullmatch(name) else name), file
 

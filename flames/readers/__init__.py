@@ -5,7 +5,6 @@ Recognition looks only at the start of the input, and imports no reader unless a
 """
 
 import importlib
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -34,13 +33,8 @@ def magic(*starts: bytes) -> Test:
     return lambda source: source.head.startswith(starts)
 
 
-def text(*patterns: str) -> Test:
-    """Every pattern is found in the start of the text, where ^ and $ match at each line. Keep them linear."""
-    return lambda source: all(re.search(pattern, source.head_text, re.MULTILINE) for pattern in patterns)
-
-
 def asks(module: str) -> Test:
-    """For what no pattern can tell: the module's own `recognise(source)`. This imports it, so put such lines late."""
+    """The module's own `recognise(source)`. This imports it, so put such lines late."""
     return lambda source: importlib.import_module(f"{__name__}.{module}").recognise(source)
 
 

@@ -1,6 +1,7 @@
 """Folded stacks: "main;work;leaf 12", or with two counts as difffolded.pl writes them."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -36,7 +37,9 @@ def recognise(source: Source) -> bool:
 def read(source: Source) -> Profile:
     # A name may end in a number, so a file has two columns only if every line does.
     has_two = {_counts_in(line) for line in first_lines(source)} - {0} == {2}
-    return (has_two and _read(source, 2)) or _read(source, 1) or _refuse()
+    if profile := (has_two and _read(source, 2)) or _read(source, 1):
+        return profile
+    raise UnreadableInput('No line is a folded stack, which ends in a space and a count, as "main;work 12" does.')
 
 
 def _counts_in(line: str) -> int:
@@ -44,12 +47,31 @@ def _counts_in(line: str) -> int:
     return next((count for count, word in enumerate(words) if not NUMBER.fullmatch(word)), len(words))
 
 
-def _refuse() -> Profile:
-    raise UnreadableInput('No line is a folded stack, which ends in a space and a count, as "main;work 12" does.')
+@dataclass
+class _Tally:
+    """Sums the counts of equal stacks, and remembers the lines that had too few."""
+
+    skipped: int = 0
+    first_skipped: int = 0
+    last_skipped: int = 0
+    has_one_column: bool = False
+
+    def condense(self, records: Values) -> Values:
+        leaf, line, last, before = records
+        is_stack = last != NO_NUMBER
+        if len(skipped := line[~is_stack]):
+            self.skipped += len(skipped)
+            self.first_skipped, self.last_skipped = self.first_skipped or int(skipped[0]), int(skipped[-1])
+        self.has_one_column |= bool((before[is_stack] == NO_NUMBER).any())
+        group = leaf[is_stack].astype(np.intp) + 1
+        used = np.flatnonzero(np.bincount(group))
+        sums = [np.bincount(group, counts[is_stack])[used] for counts in (last, before)]
+        return np.array([used - 1, np.zeros(len(used)), *sums])
 
 
 def _read(source: Source, columns: int) -> Profile | None:
-    stacks = Stacks(scan_folded, RECORD_FIELDS)
+    tally = _Tally()
+    stacks = Stacks(scan_folded, RECORD_FIELDS, tally.condense)
 
     def scan(text: bytearray, start: int, end: int, is_last: bool) -> int:
         if is_last and CUT_OFF in source.warnings:
@@ -57,22 +79,22 @@ def _read(source: Source, columns: int) -> Profile | None:
         return stacks.scan(text, start, end, is_last, columns)
 
     scan_blocks(source, scan)
-    parent, label, (leaf, line, last, before) = stacks.columns()
-    is_stack = last != NO_NUMBER
-    if not is_stack.any() or (columns == 2 and (before[is_stack] == NO_NUMBER).any()):
+    parent, label, records = stacks.columns()
+    leaf, _, last, before = tally.condense(records)
+    if not len(leaf) or (columns == 2 and tally.has_one_column):
         return None
     builder = Builder("folded-diff" if columns == 2 else "folded")
-    if not is_stack[-1] and line[-1] == stacks.lines:
+    if ends_badly := tally.last_skipped == stacks.lines:
         builder.warn(f"The last line, {stacks.lines:,}, has no count and was left out. The file may be cut off.")
-    if len(skipped := line[~is_stack & (line < stacks.lines)]):
-        builder.warn(skipped_lines(len(skipped), int(skipped[0]), "a stack and a count"))
-    frames = [-1, *(_frame(builder, stacks.strings.text(number)) for number in range(1, len(stacks.strings)))]
+    if skipped := tally.skipped - ends_badly:
+        builder.warn(skipped_lines(skipped, tally.first_skipped, "a stack and a count"))
+    frames = [_frame(builder, text) for text in stacks.strings.texts()]
     nodes = np.append(builder.add_nodes(parent, np.array(frames, np.int32)[label]), builder.thread())
-    leaves = nodes[leaf[is_stack].astype(np.intp)]
+    leaves = nodes[leaf.astype(np.intp)]
     for name, values in ({"before": before, "after": last} if columns == 2 else {"samples": last}).items():
         metric = builder.metric(name, "count")
-        builder.add_many(leaves, values[is_stack], metric)
-        if samples := _samples(values[is_stack]):
+        builder.add_many(leaves, values, metric)
+        if samples := _samples(values):
             builder.count_samples(samples, metric)
     return builder.finish(columns - 1)
 

@@ -14,7 +14,6 @@ from flames.scanning.blocks import scan_blocks
 from flames.scanning.characters import NEWLINE, NO_NUMBER
 from flames.scanning.perf_lines import RECORD_FIELDS, REMARK, scan_perf
 from flames.scanning.stacks import Stacks
-from flames.scanning.strings import Strings
 from hearth import limits
 from hearth.errors import UnreadableInput
 from hearth.inputs import CUT_OFF, Source
@@ -24,11 +23,11 @@ LONGEST_TASK = 200
 HEADER = re.compile(r"\d\]? +(?:\d+\.\d+: +(?:\d+ +)?)?[A-Za-z][^ ]*:(?:\s*$| +[0-9a-f]+ )|\d\]? +\d+\.\d+: ")
 FRAME = re.compile(r"(?:\t *| {2,}|(?=f{4}))[0-9a-f]{1,16} \S")
 WITH_MODULE = re.compile(r" \((?:[/\[][^()]*(?:\(deleted\))?|inlined|unknown)\)\s*$")
-TASK = re.compile(
-    r"(?P<name>.*?)(?:(?:^| +)(?:-?\d+/)?(?P<id>-?\d+))?(?: +\[-?\d+\])?\s*",
-)
+CPU = re.compile(r" +\[-?\d+\]$")
+THREAD_ID = re.compile(r"(?:^| )(?:-?\d+/)?(-?\d+)$")
+ENDS_IN_ID = re.compile(r"\d\]?\s*$")
 UNTIMED_PERIOD = re.compile(r"(.*[\d\]]) ( *\d+) +")
-SOURCE_LINE = re.compile(r"(.+?):(\d{1,9})(?: \(discriminator \d+\))?( \(inlined\))?")
+SOURCE_LINE = re.compile(r"(.+?):(\d{1,9})(?: \(discriminator \d+\))?(?: \(inlined\))?")
 KERNEL_MODULE = re.compile(r"\[(?:guest\.)?kernel|.*/vmlinu[xz]|.*\.ko(?:\.\w+)?$")
 JIT_MODULE = re.compile(r"perf-\d+\.map$|jitted-\d+-\d+\.so$|^\[JIT")
 INLINING_ARROW = re.compile(r"(?<=[\w>])(?<!operator)->(?=[\w$/]+[;.:])")
@@ -56,22 +55,20 @@ def read(source: Source) -> Profile:
         return stacks.scan(text, start, end, is_last)
 
     scan_blocks(source, scan)
-    strings = stacks.strings
+    texts, tags = stacks.strings.texts(), stacks.strings.tags()
     parent, label, (leaf, line, task, event, time, period) = stacks.columns()
     leaf, task, event = (column.astype(np.int32) for column in (leaf, task, event))
     has_frames = parent[leaf] >= 0
-    roots, periods = _threads(builder, strings, task, time != NO_NUMBER, has_frames)
-    is_sample = roots[task] >= 0
+    is_sample = _samples(texts, task, event, time != NO_NUMBER, has_frames)
     if not is_sample.any():
         raise UnreadableInput("Found no samples in this perf script text.")
     # What stands above the first sample is a title, unless it has frames.
     if len(skipped := line[~is_sample & (has_frames | (line > line[is_sample][0]))]):
         builder.warn(skipped_lines(len(skipped), int(skipped[0]), "the header of a sample"))
-    nodes = _nodes(builder, strings, parent, label, np.maximum(roots, 0))[leaf]
+    roots, periods = _threads(builder, texts, task[is_sample], is_timed=bool((time != NO_NUMBER).any()))
+    nodes = _nodes(builder, texts, tags, parent, label, roots)[leaf]
     period = np.where(period == NO_NUMBER, periods[task], period)
-    names = {
-        number: strings.text(number).removesuffix(":") or "samples" for number in strings.used_in(event[is_sample])
-    }
+    names = {number: texts[number].removesuffix(":") or "samples" for number in _distinct(event[is_sample])}
     limits.METRICS.check(len(set(names.values())))
     for name in dict.fromkeys(names.values()):
         if not name.startswith("PERF_RECORD_"):
@@ -92,37 +89,46 @@ def _mended(source: Source, text: bytearray) -> bytearray | None:
     return whole + (f"\n\t0 {LOST}+0x0\n".encode() if in_stack or last.startswith(b"\t") else b"\n")
 
 
-def _threads(
-    builder: Builder, strings: Strings, task: Indexes, is_timed: Mask, has_frames: Mask
-) -> tuple[Indexes, Values]:
-    """For each string, its thread's root if it is a task, else -1; and the period in it, if there is no time."""
-    roots, periods = np.full(len(strings), -1, np.int32), np.full(len(strings), NO_NUMBER)
-    timed = set(strings.used_in(task[is_timed]))
-    # Where any header has a time they all do, and a line without one is a message that got mixed in.
-    candidates = sorted(timed) or strings.used_in(task[has_frames] if has_frames.any() else task)
-    for number in candidates:
-        text = strings.text(number)[:LONGEST_TASK]
-        found = None if timed else UNTIMED_PERIOD.fullmatch(text)
+def _samples(texts: list[str], task: Indexes, event: Indexes, is_timed: Mask, has_frames: Mask) -> Mask:
+    """Which records are samples. The others are titles, messages that got mixed in, and frames with no header."""
+    if is_timed.any():
+        return is_timed
+    has_id = np.zeros(len(texts), bool)
+    has_id[[number for number in _distinct(task) if ENDS_IN_ID.search(texts[number][-LONGEST_TASK:])]] = True
+    is_sample: Mask = has_id[task] & (has_frames | (event > 0))
+    return is_sample if is_sample.any() else has_frames
+
+
+def _threads(builder: Builder, texts: list[str], task: Indexes, *, is_timed: bool) -> tuple[Indexes, Values]:
+    """For each string that is a task: its thread's root and, in text without times, the period that ends it."""
+    roots, periods = np.zeros(len(texts), np.int32), np.full(len(texts), NO_NUMBER)
+    for number in _distinct(task):
+        text = texts[number][:LONGEST_TASK]
+        found = None if is_timed else UNTIMED_PERIOD.fullmatch(text)
         if found and len(found[2]) >= PERIOD_COLUMNS:
             text, periods[number] = found[1], int(found[2])
-        if (number or len(candidates) == 1) and (found := TASK.fullmatch(text)):
-            roots[number] = builder.thread(found["name"], found["id"] or "")
+        name = CPU.sub("", text.rstrip())
+        found = THREAD_ID.search(name)
+        roots[number] = builder.thread(name[: found.start()].rstrip(), found[1]) if found else builder.thread(name)
     return roots, periods
 
 
-def _nodes(builder: Builder, strings: Strings, parent: Indexes, label: Indexes, roots: Indexes) -> Indexes:
+def _nodes(
+    builder: Builder, texts: list[str], tags: list[int], parent: Indexes, label: Indexes, roots: Indexes
+) -> Indexes:
     """The node of each row. A row at the top is a task; a remark is the parent of the frame that it describes."""
-    used = strings.used_in(label)
-    symbols = [(number, 0) for number in used if number and strings.tag(number) >= 0]
-    keys = np.full(len(strings), -1, np.int32)
+    symbols = [(number, 0) for number, tag in enumerate(tags) if number and tag >= 0]
+    keys = np.full(len(texts), -1, np.int32)
     keys[[number for number, _ in symbols]] = np.arange(len(symbols))
     key = keys[label]
-    if remarks := [number for number in used if strings.tag(number) == REMARK]:
+    if remarks := [number for number, tag in enumerate(tags) if tag == REMARK]:
         described = np.flatnonzero((key >= 0) & np.isin(label[parent], remarks))
         pairs, pair = np.unique(label[described].astype(np.int64) << 32 | label[parent[described]], return_inverse=True)
         key[described] = len(symbols) + pair
         symbols += [divmod(both, 1 << 32) for both in pairs.tolist()]
-    chains = [*(_frames(builder, strings, *symbol) for symbol in symbols), [-1]]
+    modules = {tag: _module(texts[tag // 2], in_kernel=tag % 2 == 1) for tag in set(tags) if tag >= 0}
+    chains = [_frames(builder, texts[number], *modules[tags[number]], texts[remark]) for number, remark in symbols]
+    chains.append([-1])
     frames = np.array([frame for chain in chains for frame in chain], np.int32)
     if len(frames) == len(chains):
         return builder.add_nodes(parent, frames[key], roots[label])
@@ -136,23 +142,33 @@ def _nodes(builder: Builder, strings: Strings, parent: Indexes, label: Indexes, 
     return builder.add_nodes(above, frames[places], np.repeat(roots[label], lengths))[ends - 1]
 
 
-def _frames(builder: Builder, strings: Strings, symbol: int, remark: int) -> list[int]:
-    name, (module_number, in_kernel) = strings.text(symbol), divmod(strings.tag(symbol), 2)
-    module, kind = strings.text(module_number), FrameKind.NORMAL
+def _distinct(numbers: Indexes) -> list[int]:
+    found: list[int] = np.flatnonzero(np.bincount(numbers)).tolist()
+    return found
+
+
+def _module(module: str, *, in_kernel: bool) -> tuple[str, FrameKind]:
+    if module == "inlined":
+        return "", FrameKind.INLINED
+    if KERNEL_MODULE.match(module) or (in_kernel and not module.startswith(("/", "[unknown", "[vsyscall"))):
+        return module, FrameKind.KERNEL
+    return module, FrameKind.JIT if JIT_MODULE.search(module) else FrameKind.NORMAL
+
+
+def _frames(builder: Builder, name: str, module: str, kind: FrameKind, remark: str) -> list[int]:
     if name == LOST:
         return [lost_frame(builder)]
-    place = SOURCE_LINE.fullmatch(strings.text(remark)) if remark else None
-    file, line = (place[1], int(place[2])) if place and place[1] != "??" else ("", 0)
-    if module == "inlined" or (place and place[3]):
-        module, kind = module.removeprefix("inlined"), FrameKind.INLINED
-    elif KERNEL_MODULE.match(module) or (in_kernel and not module.startswith(("/", "[unknown", "[vsyscall"))):
-        kind = FrameKind.KERNEL
-    elif JIT_MODULE.search(module):
-        kind = FrameKind.JIT
     if name in ("", "[unknown]"):
         name = unknown_in(module)
+    file, line = "", 0
+    if remark and (place := SOURCE_LINE.fullmatch(remark)) and place[1] != "??":
+        file, line = place[1], int(place[2])
+    if remark.endswith("(inlined)"):
+        kind = FrameKind.INLINED
+    if kind != FrameKind.JIT:
+        return [builder.frame(name, file, line, module, kind)]
     # perf-map-agent writes the methods that the JVM inlined as "outer->inner".
-    outer, *inlined = INLINING_ARROW.split(name) if kind == FrameKind.JIT else [name]
+    outer, *inlined = INLINING_ARROW.split(name)
     frames = [builder.frame(outer, file, line, module, kind)]
     return frames + [builder.frame(inner, "", 0, module, FrameKind.INLINED) for inner in inlined]
 

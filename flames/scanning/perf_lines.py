@@ -7,7 +7,7 @@ comm pid/tid [cpu] 12.345678:     250000 event: [frame, when no call chain was r
 
 from flames.jit import Kernel, helper
 from flames.model import Indexes, Values
-from flames.scanning.byte_runs import find
+from flames.scanning.byte_runs import find, same
 from flames.scanning.characters import (
     CLOSE,
     COLON,
@@ -32,12 +32,12 @@ from flames.scanning.characters import (
     word_start,
 )
 from flames.scanning.stacks import LINES, RECORDS, ROWS
-from flames.scanning.strings import FIELDS, FULL, NOTE, Entries, intern, slot_of
+from flames.scanning.strings import END, FIELDS, FULL, LENGTH, Entries, intern
 
 # A record is a sample's leaf row, the number of its first line, the strings of its task and event, its time and period.
 RECORD_FIELDS = 6
 # Tags of strings. A symbol's tag is not below 0: twice its module's string, plus 1 at an address of the kernel.
-WHOLE_LINE, MODULE, TASK, EVENT, REMARK = range(-5, 0)
+MODULE, TASK, EVENT, REMARK = range(-4, 0)
 ADDRESS_DIGITS = 16
 WIDEST_PERIOD = 13  # perf pads a period to 10 columns, and an address to 16
 
@@ -86,46 +86,49 @@ def _is_frame(text: bytearray, line_start: int, start: int, end: int) -> bool:
 
 
 @helper
-def _symbol(text: bytearray, start: int, end: int, slots: Indexes, entries: Entries, arena: bytearray) -> int:
-    """The string for "address symbol+0x1f (module)", or FULL."""
-    address_end = _address_end(text, start, end)
-    in_kernel = address_end - start == ADDRESS_DIGITS and text[start] == LOWER_F and text[start + 1] == LOWER_F
-    name, name_end, module = skip_spaces(text, address_end, end), end, 0
-    if text[end - 1] == CLOSE:
-        place, depth = end - 1, 1
-        while depth and place > name:
-            place -= 1
-            depth += int(text[place] == CLOSE) - int(text[place] == OPEN)
-        if not depth and text[place - 1] <= SPACE:
-            module = intern(text, place + 1, end - 1, MODULE, slots, entries, arena)
-            if module == FULL:
-                return FULL
-            name_end = trim_spaces(text, name, place)
-    offset = name_end
-    while offset > name and is_hex(text[offset - 1]):
-        offset -= 1
-    if offset - 3 > name and text[offset - 3] == PLUS and text[offset - 2] == ZERO and text[offset - 1] == LOWER_X:
-        name_end = offset - 3
-    return intern(text, name, name_end, 2 * module + int(in_kernel), slots, entries, arena)
+def _frame_address_end(text: bytearray, start: int, end: int) -> int:
+    """Where the address of a frame's line ends; 0 for any other line."""
+    usual = start + 1 + ADDRESS_DIGITS
+    if usual < end and text[start] == TAB and text[usual] == SPACE and is_hex(text[usual - 1]):
+        return usual
+    first = skip_spaces(text, start, end)
+    return _address_end(text, first, end) if first < end and _is_frame(text, start, first, end) else 0
 
 
 @helper
-def _frame(text: bytearray, line_start: int, end: int, slots: Indexes, entries: Entries, arena: bytearray) -> int:
-    """The symbol of a frame's line, 0 for another line, or FULL. Few lines are distinct, so each is parsed once."""
-    if text[line_start] <= SPACE:
-        known = slots[slot_of(text, line_start, end, WHOLE_LINE, slots, entries, arena)]
-        if known:
-            symbol: int = entries[known * FIELDS + NOTE]
-            return symbol
-    start = skip_spaces(text, line_start, end)
-    if not _is_frame(text, line_start, start, end):
-        return 0
-    symbol = _symbol(text, start, end, slots, entries, arena)
-    line = FULL if symbol == FULL else intern(text, line_start, end, WHOLE_LINE, slots, entries, arena)
-    if line == FULL:
-        return FULL
-    entries[line * FIELDS + NOTE] = symbol
-    return symbol
+def _module_start(text: bytearray, start: int, end: int) -> int:
+    """The bracket that opens a final " (module)", or `end`."""
+    place, depth = end - 1, 1
+    while depth and place > start + 1:
+        place -= 1
+        if text[place] <= CLOSE:
+            depth += int(text[place] == CLOSE) - int(text[place] == OPEN)
+    return place if not depth and text[place - 1] <= SPACE else end
+
+
+@helper
+def _symbol(
+    text: bytearray, start: int, end: int, module: int, slots: Indexes, entries: Entries, arena: bytearray
+) -> tuple[int, int]:
+    """The string, or FULL, for the " symbol+0x1f (module)" after an address; and the module to expect next."""
+    address = start - ADDRESS_DIGITS
+    tag = int(address >= 0 and text[address] == LOWER_F and text[address + 1] == LOWER_F and is_hex(text[address + 2]))
+    if start < end and text[end - 1] == CLOSE:
+        length = entries[module * FIELDS + LENGTH]
+        bracket = end - length - 2
+        is_placed = module > 0 and bracket > start and text[bracket] == OPEN and text[bracket - 1] == SPACE
+        if not (is_placed and same(text, bracket + 1, arena, entries[module * FIELDS + END] - length, length)):
+            bracket = _module_start(text, start, end)
+            module = intern(text, bracket + 1, end - 1, MODULE, slots, entries, arena) if bracket < end else 0
+            if module == FULL:
+                return FULL, 0
+        tag, end = tag + 2 * module, trim_spaces(text, start, bracket)
+    start, offset = skip_spaces(text, start, end), end
+    while offset > start and is_hex(text[offset - 1]):
+        offset -= 1
+    if offset - 3 > start and text[offset - 3] == PLUS and text[offset - 2] == ZERO and text[offset - 1] == LOWER_X:
+        end = offset - 3
+    return intern(text, start, end, tag, slots, entries, arena), module
 
 
 @helper
@@ -169,7 +172,7 @@ def scan_perf(
     The last sample of a block may go on in the next, so it is left unread.
     """
     first_row, rows, written, path_depth = counts[ROWS], 0, 0, 0
-    reached, line = start, counts[LINES]
+    reached, line, module = start, counts[LINES], 0
     is_open, after_blank, depth, task, tail, tail_end = False, True, 0, 0, 0, 0
     while start < end or (is_last and is_open):
         line_start, line_end = start, find(text, NEWLINE, start, end)
@@ -180,7 +183,9 @@ def scan_perf(
         if line_end == line_start < end:
             after_blank = True
             continue
-        symbol = _frame(text, line_start, line_end, slots, entries, arena) if line_start < end else 0
+        symbol, address_end = 0, _frame_address_end(text, line_start, line_end)
+        if address_end:
+            symbol, module = _symbol(text, address_end, line_end, module, slots, entries, arena)
         first, task_end, time, period, event, event_end = line_start, line_start, NO_NUMBER, NO_NUMBER, 0, 0
         if not symbol and line_start < end:
             first = skip_spaces(text, line_start, line_end)
@@ -195,7 +200,8 @@ def scan_perf(
         if not symbol or not is_open or (after_blank and not task):
             if is_open:
                 if not depth and _address_end(text, tail, tail_end) > tail:
-                    stack[0], depth = _symbol(text, tail, tail_end, slots, entries, arena), 1
+                    address_end, depth = _address_end(text, tail, tail_end), 1
+                    stack[0], module = _symbol(text, address_end, tail_end, module, slots, entries, arena)
                     if stack[0] == FULL:
                         return FULL
                 stack[depth] = task

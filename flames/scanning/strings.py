@@ -8,9 +8,9 @@ from flames.model import Indexes
 from flames.scanning.byte_runs import copy, digest, same
 
 Entries = NDArray[np.int64]
-# An entry's fields. The same bytes under another tag are another entry; the note is the kernel's to use.
-END, LENGTH, TAG, NOTE = range(4)
-FIELDS = 4
+# An entry's fields. The same bytes under another tag are another entry.
+END, LENGTH, TAG = range(3)
+FIELDS = 3
 FULL = -1
 FIRST_SLOTS = 1 << 12
 FIRST_BYTES = 1 << 18
@@ -36,22 +36,21 @@ class Strings:
         self.slots = np.zeros(len(self.slots) * 4, np.int32)
         self.entries = np.concatenate([self.entries, np.zeros(len(self.entries) * 3, np.int64)])
 
-    def used_in(self, numbers: Indexes) -> list[int]:
-        is_used = np.zeros(len(self), bool)
-        is_used[numbers] = True
-        used: list[int] = np.flatnonzero(is_used).tolist()
-        return used
+    def texts(self) -> list[str]:
+        """By number."""
+        ends, lengths = (self.entries[field : len(self) * FIELDS : FIELDS].tolist() for field in (END, LENGTH))
+        runs = zip(ends, lengths, strict=True)
+        return [self.arena[end - length : end].decode("utf-8", "replace") for end, length in runs]
 
-    def text(self, number: int) -> str:
-        end, length = self.entries.item(number * FIELDS + END), self.entries.item(number * FIELDS + LENGTH)
-        return self.arena[end - length : end].decode("utf-8", "replace") if number else ""
-
-    def tag(self, number: int) -> int:
-        return self.entries.item(number * FIELDS + TAG)
+    def tags(self) -> list[int]:
+        tags: list[int] = self.entries[TAG : len(self) * FIELDS : FIELDS].tolist()
+        return tags
 
 
 @helper
-def slot_of(text: bytearray, start: int, end: int, tag: int, slots: Indexes, entries: Entries, arena: bytearray) -> int:
+def _slot_of(
+    text: bytearray, start: int, end: int, tag: int, slots: Indexes, entries: Entries, arena: bytearray
+) -> int:
     """The slot that holds the string's number, or the empty one where it belongs."""
     mask, length = len(slots) - 1, end - start
     slot = (digest(text, start, end) + tag * 0x9E3779B1) & mask
@@ -67,7 +66,7 @@ def slot_of(text: bytearray, start: int, end: int, tag: int, slots: Indexes, ent
 @helper
 def intern(text: bytearray, start: int, end: int, tag: int, slots: Indexes, entries: Entries, arena: bytearray) -> int:
     """The string's number, or FULL."""
-    slot = slot_of(text, start, end, tag, slots, entries, arena)
+    slot = _slot_of(text, start, end, tag, slots, entries, arena)
     if not slots[slot]:
         count = entries[END]
         used = entries[count * FIELDS + END] if count else 0

@@ -48,10 +48,10 @@ def test_it_gives_the_expected_values(entry):
 
 def shortened(name):
     """What stackcollapse-perf.pl and stackcollapse.pl leave of a name."""
-    if name.startswith("[") or not name:
-        return "[no symbol]"
     name = re.sub(r"\((?!anonymous namespace\)).*", "", name) if not re.search(r"\.\(.*\)\.", name) else name
     name = re.sub(r"""["']""", "", name).strip()
+    if name.startswith("[") or not name:
+        return "[no symbol]"
     return name[1:] if name.startswith("L") and "/" in name and not name.startswith("Lazy") else name
 
 
@@ -63,7 +63,10 @@ def stacks(text, entry):
         if entry["format"] == "perf-script":
             frames = [frames[0].replace(" ", "_"), *map(shortened, frames[1:])]
         if entry["format"] == "dtrace":
-            frames = [re.sub(r"\+0x\w+$|(?<=\w)<.*|::h[0-9a-f]{16}.*", "", display_name(frame)) for frame in frames]
+            frames = [
+                re.sub(r"\+0x\w+$|(?<=\w)<.*|::h[0-9a-f]{16}.*", "", display_name(frame).replace("_{", "{"))
+                for frame in frames
+            ]
         found[";".join(frames)] += float(count)
     return found
 
