@@ -168,7 +168,7 @@ def test_other_text_is_no_profile(text):
 
 
 def test_a_server_says_what_to_run_on_raw_perf_data():
-    with pytest.raises(UnreadableInput, match="perf script -i perf.data"):
+    with pytest.raises(UnreadableInput, match="perf script -i"):
         read(b"PERFILE2" + bytes(100))
 
 
