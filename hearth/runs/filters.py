@@ -4,9 +4,12 @@ from django.utils.html import format_html
 from hearth.accounts.models import Project
 from hearth.runs import code_host
 from hearth.runs.models import Run, labels_text
+from hearth.viewer_files import modules_of, stylesheets_of
 
 register = template.Library()
 register.filter("labels", labels_text)
+register.filter("modules", modules_of)
+register.filter("stylesheets", stylesheets_of)
 
 
 @register.simple_tag
