@@ -12,9 +12,9 @@ from hearth import limits
 
 SCAN_BYTES = 4 * limits.MIB
 # Python writes NaN, JavaScript half a surrogate pair, and PyTorch bare tabs and backslashes. JSON allows none.
-STRING = rb'"(?:[^"\\]++|\\.)*+"?'
-PLAIN_STRING = rb'"(?:[^"\\\0-\x1f]++|\\["\\/bfnrt])*+"'
-DOUBTFUL = re.compile(rb'((?:[^"NI-]++|%b|-(?!I))*+)(%b|-?Infinity|NaN|.|$)' % (PLAIN_STRING, STRING), re.DOTALL)
+STRING = rb'"(?:[^"\\]++|\\.|(?!))*+"?'
+PLAIN_STRING = rb'"(?:[^"\\\0-\x1f]++|\\["\\/bfnrt]|(?!))*+"'
+DOUBTFUL = re.compile(rb'((?:[^"NI-]++|%b|-(?!I)|(?!))*+)(%b|-?Infinity|NaN|.|$)' % (PLAIN_STRING, STRING), re.DOTALL)
 BACKSLASH = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\')
 
 

@@ -17,7 +17,9 @@ CUT_OFF = "The drawing is cut off: only the part before the cut was read."
 CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # HTML allows named characters and bare ampersands, which XML does not.
 HTML_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)(?:\w{1,32};)?")
-VOID_TAGS = frozenset({"area", "br", "img"})
+VOID_TAGS = "area|br|img"  # HTML leaves these unclosed
+UNCLOSED_VOID_TAG = re.compile(rf'(?i)(<(?:{VOID_TAGS})\s(?:[^<>"]|"[^"]*"|(?!))*+)(?<!/)>')
+VOID_END_TAG = re.compile(rf"(?i)</(?:{VOID_TAGS})>")
 
 
 def read_markup(text: str, tag: str, warnings: list[str], *, holding: str = "") -> Element:
@@ -81,9 +83,7 @@ class _Reader:
         parser.StartElementHandler = self._open
         parser.EndElementHandler = self._close
         parser.CharacterDataHandler = self.builder.data
-        # HTML leaves void elements unclosed.
-        markup = re.sub(rf"(?i)(<(?:{'|'.join(VOID_TAGS)})\s(?:[^<>\"]|\"[^\"]*\")*+)(?<!/)>", r"\1/>", text[start:])
-        markup = re.sub(rf"(?i)</(?:{'|'.join(VOID_TAGS)})>", "", markup)
+        markup = VOID_END_TAG.sub("", UNCLOSED_VOID_TAG.sub(r"\1/>", text[start:]))
         problem = CUT_OFF
         try:
             parser.Parse(markup, False)

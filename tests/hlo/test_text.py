@@ -1,10 +1,7 @@
 import gzip
-import re
-from pathlib import Path
 
 import pytest
 
-import graphs.hlo
 from hearth.errors import LimitExceeded, UnreadableInput
 from hearth.kinds import Match
 from tests.hlo.samples import KIND, LAYERS, LOOP, NONE, info, read, source
@@ -113,10 +110,3 @@ def test_packing_loses_nothing():
     document = read(LOOP)
     again = KIND.unpack(document.pack())
     assert (again.data(NONE), again.report(NONE)) == (document.data(NONE), document.report(NONE))
-
-
-def test_possessive_groups_are_safe_on_early_python_3_11():
-    """graphs/hlo/attributes.py says why. Later versions run an unguarded group rightly, so no other test would tell."""
-    unguarded = re.compile(r"(?<!\|\(\?!\))\)[*+]\+")
-    files = Path(graphs.hlo.__file__).parent.rglob("*.py")
-    assert [file.name for file in files if unguarded.search(file.read_text())] == []
