@@ -6,10 +6,10 @@ BATCH = 256
 WIDTHS = (512, 1024, 1024, 64)
 
 
-def ranking_model(*, has_barrier: bool) -> bytes:
+def ranking_model(*, has_barrier: bool, widths: tuple[int, ...] = WIDTHS) -> bytes:
     """The barrier splits the middle layer's fusion in two, and costs a copy."""
-    fusions, entry = [], [f"%value.0 = {_shape(BATCH, WIDTHS[0])} parameter(0)"]
-    for layer, (inputs, outputs) in enumerate(pairwise(WIDTHS), 1):
+    fusions, entry = [], [f"%value.0 = {_shape(BATCH, widths[0])} parameter(0)"]
+    for layer, (inputs, outputs) in enumerate(pairwise(widths), 1):
         shape, bias = _shape(BATCH, outputs), f"f32[{outputs}]{{0}}"
         add = [
             f"%bias.{layer}.in = {bias} parameter(1)",
