@@ -115,9 +115,12 @@ class Builder:
         rows = np.arange(len(frames), dtype=np.int32)
         parents = _checked(parent, -1, rows, "caller")
         first = len(self._parent)
-        _extend(self._parent, np.where(parents < 0, above, parents + first), len(rows))
+        moved = parents + first
+        np.copyto(moved, above, where=parents < 0)
+        _extend(self._parent, moved, len(rows))
         _extend(self._label, frames, len(rows))
-        return rows + np.int32(first)
+        rows += first
+        return rows
 
     def add_stacks(self, frames: ArrayLike, lengths: ArrayLike, under: ArrayLike | None = None) -> Indexes:
         """The leaf node of each stack. `frames` holds the stacks end to end, each outermost first.
@@ -170,7 +173,7 @@ class Builder:
 
 def _checked(given: ArrayLike, lowest: int, end: Any, noun: str) -> Indexes:
     indexes = np.asarray(given)
-    if not ((indexes >= lowest) & (indexes < end)).all():
+    if not (indexes.min(initial=0) >= lowest and (indexes < end).all()):
         raise UnreadableInput(f"The profile refers to a {noun} that it does not define.")
     return indexes.astype(np.int32, copy=False)
 
@@ -183,7 +186,7 @@ def _extend(column: "array[Any]", given: ArrayLike, count: int) -> None:
 
 
 def _metric(rows: _Rows, parent: Indexes, place: Indexes) -> Metric:
-    node, value, start = place[np.asarray(rows.node)], np.asarray(rows.value), np.asarray(rows.start)
+    node, value, start = place.take(np.asarray(rows.node)), np.asarray(rows.value), np.asarray(rows.start)
     if not np.abs(value).max(initial=0) * len(value) < LARGEST_TOTAL:
         raise UnreadableInput(f"The metric {rows.name} has a value that is too large, or is not a number.")
     metric = Metric(rows.name, rows.unit, tree.sum_by(node, value, len(parent)), rows.samples)

@@ -60,7 +60,7 @@ def _matched_frames(base: Profile, head: Profile) -> tuple[list[Frame], list[int
     base_keys, head_keys = ([known[frame] for frame in side.frames] for side in (base, head))
     moved = _moved(set(base_keys) - set(head_keys), set(head_keys) - set(base_keys))
     rows: dict[tuple[str, str], int] = {}
-    frames = []
+    frames: list[Frame] = []
     # The head goes first, so that a function links to its line in the newer code.
     for frame, key in zip(head.frames + base.frames, head_keys + base_keys, strict=True):
         if key not in moved and key not in rows:

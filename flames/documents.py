@@ -1,5 +1,6 @@
 """A profile as commands, jobs and pages use it."""
 
+from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -41,7 +42,7 @@ class ProfileDocument:
     def summarise(self, options: Options) -> "Summary":
         from flames.summary import summarise
 
-        return summarise(self.profile, self._metric(options))
+        return summarise(self.profile, self._functions, self._metric(options))
 
     def data(self, options: Options) -> dict[str, Any]:
         metric = self._metric(options)
@@ -64,7 +65,7 @@ class ProfileDocument:
 
     def report(self, options: Options) -> Report:
         metric = self._metric(options)
-        ranked = _ranked(Functions(self.profile, function_of), metric)
+        ranked = _ranked(self._functions, metric)
         headline = f"{amount(metric.total, metric.name, metric.unit)} in {plural(len(ranked), 'function')}"
         if ranked and metric.total > 0:
             (name, _), own, _ = ranked[0]
@@ -90,13 +91,17 @@ class ProfileDocument:
             return views.export(self.profile, extension, options)
         metric = self._metric(options)
         if extension == "csv":
-            ranked = _ranked(Functions(self.profile, function_of), metric)
+            ranked = _ranked(self._functions, metric)
             titles = ["function", "file", f"self ({metric.unit})", f"total ({metric.unit})"]
             rows: list[list[Cell]] = [[*key, own, total] for key, own, total in ranked]
             return to_csv(Table("", list(map(Column, titles)), rows)).encode()
         from flames.exports import export
 
         return export(self.profile, metric, extension)
+
+    @cached_property
+    def _functions(self) -> Functions[tuple[str, str]]:
+        return Functions(self.profile, function_of)
 
     def _metric(self, options: Options) -> Metric:
         return self.profile.metric(options.text("metric"))

@@ -101,7 +101,7 @@ def _pprof(profile: Profile, shown: Metric) -> bytes:
     for (name, file), number in functions.items():
         message.function.add(id=number, name=text(name), system_name=text(name), filename=text(file))
     rows, threads = np.transpose(columns), tree.roots(profile.parent)
-    for node, stack in _stacks(profile.parent, profile.frame + 1, rows.any(axis=1)):
+    for node, stack in _stacks(profile.parent, profile.frame + 1, np.count_nonzero(rows, axis=1) > 0):
         sample = message.sample.add(location_id=stack[::-1], value=rows[node].tolist())
         if label := profile.threads[threads[node]].label:
             sample.label.add(key=text("thread"), str=text(label))

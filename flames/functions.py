@@ -23,7 +23,7 @@ class Functions(Generic[Key]):
         ]
         self.parent = profile.parent
         self.keys = list(rows)
-        self.of_node: Indexes = np.array([*of_frame, -1], np.int32)[profile.frame]
+        self.of_node: Indexes = np.array([*of_frame, -1], np.int32).take(profile.frame)
 
     @cached_property
     def _outermost(self) -> Indexes:

@@ -19,7 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 STEPS_WORTH_COMPILING = 150_000
 COMPILING_NOTE = "Compiling Hearth's loops for this machine. This happens once, and takes some seconds."
 # Kernels allocate nothing, and counting references to their arrays would take longer than the work.
-OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True}
+OPTIONS: Any = {"_nrt": False, "no_cfunc_wrapper": True}
 
 _unregistered_helpers: list[Callable[..., Any]] = []
 _lock = threading.Lock()
@@ -59,7 +59,7 @@ def _as_plain_array(given: Any) -> Any:
     if isinstance(given, bytearray):
         return np.frombuffer(given, np.uint8)
     # numba would need another version of the kernel for a read-only or strided array.
-    return np.require(given, None, "CW") if isinstance(given, np.ndarray) else given
+    return np.require(given, None, ("C", "W")) if isinstance(given, np.ndarray) else given
 
 
 def start() -> None:
@@ -79,7 +79,7 @@ def _compile(function: Callable[..., Any], arguments: list[Any]) -> Any:
     import numba
     from numba.core import event
 
-    class Note(event.Listener):  # type: ignore[misc]
+    class Note(event.Listener):
         def on_start(self, _event: object) -> None:
             global _noted
             if not _noted:

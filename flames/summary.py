@@ -5,14 +5,12 @@ import numpy as np
 from flames import tree
 from flames.functions import Functions
 from flames.model import Indexes, Metric, Profile, Values
-from flames.names import function_of
 from hearth.summary import CallPaths, Summary, Total
 
 MOST_PATHS = 4000
 
 
-def summarise(profile: Profile, metric: Metric) -> Summary:
-    functions = Functions(profile, function_of)
+def summarise(profile: Profile, functions: Functions[tuple[str, str]], metric: Metric) -> Summary:
     metrics = [metric, *(other for other in profile.metrics if other is not metric)]
     return Summary(
         totals=[Total(each.name, each.name, each.total, each.unit) for each in metrics],

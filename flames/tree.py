@@ -48,7 +48,7 @@ def select(parent: Indexes, nodes: Any) -> Indexes:
     """The parent column of the tree of `nodes`: indexes that include every ancestor, parents first."""
     place = np.full(len(parent) + 1, -1, np.int32)
     place[nodes] = np.arange(len(nodes), dtype=np.int32)
-    return place[parent[nodes]]
+    return place.take(parent[nodes])
 
 
 def merge(parent: Indexes, label: Indexes, root_count: int) -> tuple[Indexes, Indexes, Indexes]:
@@ -58,9 +58,12 @@ def merge(parent: Indexes, label: Indexes, root_count: int) -> tuple[Indexes, In
     Any other node with a label below 0 is dissolved into its parent.
     """
     room = len(parent) + root_count
-    new_parent, new_label, first_child = (np.full(room, -1, np.int32) for _ in range(3))
+    new_parent, new_label, first_child = (np.empty(room, np.int32) for _ in range(3))
+    new_parent[:root_count] = new_label[:root_count] = first_child[:root_count] = -1
     place = np.empty(len(parent), np.int32)
-    slots = np.zeros(1 << (2 * room).bit_length(), np.int32)
+    # A tree has fewer later children than leaves, and a node that its child follows is no leaf.
+    most_leaves = int(np.count_nonzero(parent[1:] != np.arange(len(parent) - 1, dtype=np.int32))) + 1
+    slots = np.zeros(1 << (2 * most_leaves).bit_length(), np.int32)
     columns = parent.astype(np.int32, copy=False), label.astype(np.int32, copy=False)
     count = _merge(2 * room, *columns, root_count, new_parent, new_label, first_child, slots, place)
     return new_parent[:count], new_label[:count], place
@@ -68,16 +71,19 @@ def merge(parent: Indexes, label: Indexes, root_count: int) -> tuple[Indexes, In
 
 def sum_by(group: Indexes, values: Values, count: int) -> Values:
     """The sum of `values` in each of `count` groups. Group -1 is left out."""
-    return np.bincount(group + 1, values, count + 1)[1:].astype(np.float64, copy=False)
+    sums = np.zeros(count)
+    _add_to_groups(len(group), group.astype(np.int32, copy=False), np.asarray(values, np.float64), sums)
+    return sums
 
 
 def outermost(parent: Indexes, label: Indexes) -> Indexes:
     """`label`, but -1 where an ancestor has the same one. Summing totals by it counts recursion once per stack."""
     count = len(parent)
-    outer = np.empty(count, np.int32)
+    outer, first_child, next_sibling = (np.full(count + 1, -1, np.int32) for _ in range(3))
     open_labels = np.zeros(int(label.max(initial=0)) + 2, np.int32)
-    _mark_outermost(count, parent, label.astype(np.int32, copy=False), preorder(parent), open_labels, outer)
-    return outer
+    labels = label.astype(np.int32, copy=False)
+    _mark_outermost(3 * count, parent, labels, first_child, next_sibling, open_labels, outer)
+    return outer[:count]
 
 
 @Kernel
@@ -95,6 +101,13 @@ def _add_to_children(parent: Indexes, sums: Values) -> None:
 
 
 @Kernel
+def _add_to_groups(group: Indexes, values: Values, sums: Values) -> None:
+    for row in range(min(len(group), len(values))):
+        if 0 <= group[row] < len(sums):
+            sums[group[row]] += values[row]
+
+
+@Kernel
 def _offset_siblings(parent: Indexes, siblings: Indexes, sizes: Values, taken: Values, offsets: Values) -> None:
     for node in siblings:
         offsets[node] = taken[parent[node] + 1] + 1
@@ -102,15 +115,21 @@ def _offset_siblings(parent: Indexes, siblings: Indexes, sizes: Values, taken: V
 
 
 @Kernel
-def _mark_outermost(parent: Indexes, label: Indexes, order: Indexes, open_labels: Indexes, outer: Indexes) -> None:
-    top = -1
-    for node in order:
-        while top != parent[node]:
-            open_labels[label[top] + 1] -= 1
-            top = parent[top]
+def _mark_outermost(
+    parent: Indexes, label: Indexes, first_child: Indexes, next_sibling: Indexes, open_labels: Indexes, outer: Indexes
+) -> None:
+    """`first_child` is shifted by one, so that the roots are the children of its first row."""
+    for node in range(len(parent) - 1, -1, -1):
+        next_sibling[node], first_child[parent[node] + 1] = first_child[parent[node] + 1], node
+    node = first_child[0]
+    while node >= 0:
         outer[node] = -1 if open_labels[label[node] + 1] else label[node]
         open_labels[label[node] + 1] += 1
-        top = node
+        following = first_child[node + 1]
+        while following < 0 and node >= 0:
+            open_labels[label[node] + 1] -= 1
+            following, node = next_sibling[node], parent[node]
+        node = following
 
 
 @Kernel
@@ -145,6 +164,7 @@ def _merge(
         if found == count:
             new_parent[count] = above
             new_label[count] = wanted
+            first_child[count] = -1
             count += 1
         place[node] = found
     return count

@@ -120,7 +120,7 @@ def _nodes(
     symbols = [(number, 0) for number, tag in enumerate(tags) if number and tag >= 0]
     keys = np.full(len(texts), -1, np.int32)
     keys[[number for number, _ in symbols]] = np.arange(len(symbols))
-    key = keys[label]
+    key = keys.take(label)
     if remarks := [number for number, tag in enumerate(tags) if tag == REMARK]:
         described = np.flatnonzero((key >= 0) & np.isin(label[parent], remarks))
         pairs, pair = np.unique(label[described].astype(np.int64) << 32 | label[parent[described]], return_inverse=True)
@@ -131,7 +131,7 @@ def _nodes(
     chains.append([-1])
     frames = np.array([frame for chain in chains for frame in chain], np.int32)
     if len(frames) == len(chains):
-        return builder.add_nodes(parent, frames[key], roots[label])
+        return builder.add_nodes(parent, frames.take(key), roots.take(label))
     # A row that names a chain of inlined calls becomes a row for each.
     chain_lengths = np.array(list(map(len, chains)))
     lengths = chain_lengths[key]
@@ -139,7 +139,7 @@ def _nodes(
     above = np.arange(-1, ends[-1] - 1)
     above[ends - lengths] = np.where(parent < 0, -1, ends[parent] - 1)
     places = np.repeat(np.cumsum(chain_lengths)[key] - ends, lengths) + np.arange(ends[-1])
-    return builder.add_nodes(above, frames[places], np.repeat(roots[label], lengths))[ends - 1]
+    return builder.add_nodes(above, frames[places], np.repeat(roots[label], lengths)).take(ends - 1)
 
 
 def _distinct(numbers: Indexes) -> list[int]:

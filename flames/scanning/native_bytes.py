@@ -11,18 +11,20 @@ from flames.jit import OPTIONS
 from flames.scanning import byte_runs
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+INLINED: Any = {**OPTIONS, "forceinline": True}
 WORD = 8
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 HALF = np.uint64(32)
 
-memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
-memcmp = types.ExternalFunction("memcmp", types.intc(types.intp, types.intp, types.intp))
-memcpy = types.ExternalFunction("memcpy", types.intp(types.intp, types.intp, types.intp))
+as_signed = cast(Callable[[int], int], np.intp)
+memchr: Any = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
+memcmp: Any = types.ExternalFunction("memcmp", types.intc(types.intp, types.intp, types.intp))
+memcpy: Any = types.ExternalFunction("memcpy", types.intp(types.intp, types.intp, types.intp))
 
 
 def _compiled_form_of(function: Callable[..., Any]) -> Decorator:
     def register(form: Callable[..., Any]) -> Callable[..., Any]:
-        extending.overload(function, {**OPTIONS, "forceinline": True})(functools.wraps(form)(lambda *_, **__: form))
+        extending.overload(function, INLINED)(functools.wraps(form)(lambda *_, **__: form))
         return form
 
     return register
@@ -30,7 +32,7 @@ def _compiled_form_of(function: Callable[..., Any]) -> Decorator:
 
 def _load_word(_typing: Any, _address: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        pointer = builder.inttoptr(arguments[0], context.get_value_type(types.CPointer(types.uint64)))
+        pointer = builder.inttoptr(arguments[0], context.get_value_type(types.uint64).as_pointer())
         return builder.load(pointer, align=1)
 
     return types.uint64(types.intp), generate
@@ -42,11 +44,10 @@ word_at = cast(Callable[[int], np.uint64], extending.intrinsic(_load_word))
 def address_of(text: Any, start: int, length: int) -> int:
     if start < 0 or length < 0 or start + length > len(text):
         raise IndexError("a run of bytes is out of bounds")
-    return cast_address(text.ctypes.data) + start
+    return as_signed(text.ctypes.data) + start
 
 
-cast_address = cast(Callable[[int], int], np.intp)
-extending.register_jitable(forceinline=True, **OPTIONS)(address_of)
+extending.register_jitable(**INLINED)(address_of)
 
 
 @_compiled_form_of(byte_runs.find)

@@ -1,5 +1,6 @@
 """The `hearth` command. A subcommand's module is imported only when it runs, so offline commands load no Django."""
 
+import atexit
 import gc
 import importlib
 import os
@@ -54,6 +55,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Readers make millions of small objects that live on, and the collector would keep looking through them.
     gc.set_threshold(200_000, 50, 100)
+    atexit.register(gc.freeze)  # or Python would collect them all on its way out
     try:
         sys.exit(hearth(prog_name="hearth", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
