@@ -41,6 +41,7 @@ class Page(msgspec.Struct):
     start: "Panel | None" = None  # the side panel while nothing is selected
     has_flame: bool = False
     is_diff: bool = False
+    brings_panels: bool = False  # its boxes' panels are cheap, so they come with it and a click needs no request
     search_hint: str = "Search"
 
 

@@ -3,20 +3,23 @@
 import msgspec
 
 from graphs import svg
-from graphs.drawing import Drawing
+from graphs.drawing import Box, Drawing
 from graphs.layout import lay_out
-from graphs.pages import Explorer, Page
+from graphs.pages import Explorer, Page, Panel
 from hearth.errors import BadRequest
 from hearth.options import Options
 from hearth.reports import quoted
 
 FLAME_PREFIX = "flame-"
+MOST_PANELS = 150
 
 
 def view(explorer: Explorer, name: str, options: Options) -> bytes:
     select = options.text("select")
     if name in ("first", "graph"):
-        return page_view(explorer.page(options), options)
+        page = explorer.page(options)
+        boxes = page.drawing.boxes if page.brings_panels and len(page.drawing.boxes) <= MOST_PANELS else []
+        return page_view(page, options, {box.select: explorer.panel(box.select, options) for box in boxes})
     if name == "panel":
         return msgspec.json.encode(explorer.panel(select, options))
     if name == "index":
@@ -32,17 +35,17 @@ def view(explorer: Explorer, name: str, options: Options) -> bytes:
     raise BadRequest(f"This graph has no view {quoted(name)}.")
 
 
-def page_view(page: Page, options: Options) -> bytes:
+def page_view(page: Page, options: Options, panels: dict[str, Panel] | None = None) -> bytes:
     fields = msgspec.structs.asdict(page)
     fields["drawing"] = _placed(page.drawing)
     fields["state"] = options.only(page.parameters).values
+    fields["panels"] = list((panels or {}).items())
     return msgspec.json.encode(fields)
 
 
 def warm_up() -> None:
     """Imports and loads all that a view or an export needs."""
     from graphs import exports, offline  # noqa: F401
-    from graphs.drawing import Box
 
     lay_out(Drawing("", [Box("", "")]))
 

@@ -156,3 +156,13 @@ def test_xlas_own_drawing_keeps_its_nodes_edges_and_focus(shared):
     drawing = drawn(HloKind().read(Source.from_path(shared / "reference/resnet-hlo-paths.svg"), Options()))
     assert (len(drawing.boxes), len(drawing.edges)) == (14, 18)
     assert [box.id for box in drawing.boxes if box.focus] == ["custom-call.160", "fusion.292"]
+
+
+def test_a_large_inner_computation_has_groups_of_its_own(tmp_path):
+    text = layered(60).replace("ENTRY main", "inner") + (
+        "\nENTRY main { x = f32[8,8] parameter(0)  y = f32[8,8] call(x, x), to_apply=inner\n"
+        "ROOT z = f32[8,8] call(y, y), to_apply=inner }"
+    )
+    page = json.loads(read(tmp_path, text).view("graph", Options({"computation": "inner"})))
+    panels = dict(page["panels"])
+    assert sum(int(dict(panels[box["select"]]["facts"])["Operations"]) for box in page["drawing"]["boxes"]) == 120

@@ -51,6 +51,7 @@ class ChangesExplorer:
             controls=[radius_control(radius, "Context", 0)] if nodes else [],
             start=self._start,
             is_diff=True,
+            brings_panels=True,
             search_hint=SEARCH_HINT,
         )
         if options.text("against"):

@@ -12,7 +12,7 @@ from graphs.hlo.views import panels
 from graphs.hlo.views.colouring import Colouring
 from graphs.hlo.views.dataflow import Dataflow
 from graphs.hlo.views.instructions import InstructionDrawing
-from graphs.hlo.views.outline import Outline, scope_select
+from graphs.hlo.views.outline import Outline, is_group, owner_of, scope_select
 from graphs.hlo.views.overview import Overview
 from graphs.hlo.views.states import CONTEXT, PARAMETERS, going_to, radius_control, stage_controls
 from graphs.pages import Entry, Link, Page, Panel
@@ -55,9 +55,9 @@ class ModuleExplorer:
         return page
 
     def panel(self, select: str, options: Options) -> Panel:
-        if not select.startswith("scope:"):
+        if not is_group(select):
             return panels.instruction_panel(self.module, self._find(select, self.module.entry))
-        outline = self._outline(self.module.entry)
+        outline = self._outline(self.module.find_computation(owner_of(select)))
         if group := outline.find(select):
             return panels.group_panel(outline, group)
         if select not in self._scopes:
@@ -86,11 +86,12 @@ class ModuleExplorer:
         # A small entry may be only a shell around the loop or call that holds the model.
         steps = 0 if options.text("computation") and size <= SMALL_COMPUTATION else len(outline.steps)
         is_small = steps <= SMALL_COMPUTATION and len(flow.boxes()) <= SMALL_COMPUTATION
-        opens_scope = any(asked.startswith("scope:") for asked in options.all("open"))
+        opens_scope = any(is_group(asked) for asked in options.all("open"))
         if flow.full or self.unlimited or (is_small and not opens_scope):
             colouring = Colouring(module, options)
             title = f"{name}: {plural(size, 'instruction')}"
             drawing = InstructionDrawing(flow, colouring, options.all("open")).draw(title, flow.boxes(), module.focus)
+            drawing.title += f", {plural(len(drawing.edges), 'edge')} drawn"
             page = self._page(drawing, computation, colouring)
             self._offer_all(page, size - len(flow.boxes()), "constant or tuple element", "constants and tuple elements")
         else:
@@ -156,6 +157,7 @@ class ModuleExplorer:
             breadcrumb=self._breadcrumb(computation),
             controls=colouring.controls(),
             has_flame=bool(self.module.metrics),
+            brings_panels=True,
             search_hint=SEARCH_HINT,
         )
 
@@ -168,7 +170,8 @@ class ModuleExplorer:
 
     def _breadcrumb(self, computation: int) -> list[Link]:
         """Through each computation's first caller."""
-        module, links = self.module, []
+        module = self.module
+        links: list[Link] = []
         while computation != module.entry and len(links) < DEEPEST_BREADCRUMB:
             name = module.computations[computation].name
             links.append(Link(name, going_to(computation=name)))

@@ -7,12 +7,13 @@ from graphs.hlo.model import Module
 from graphs.hlo.opcodes import CONTROL_FLOW
 from graphs.hlo.views.colouring import Colouring
 from graphs.hlo.views.dataflow import Dataflow, Use
-from graphs.hlo.views.labels import clipped, constant_text, instruction_box, is_small
+from graphs.hlo.views.labels import clipped, constant_text, instruction_box, is_small, short_scope
 from graphs.hlo.views.states import going_to
 
 LARGEST_OPEN_FUSION = 120
 MOST_OPEN_FUSIONS = 12
 MOST_INLINED = 3
+WIDEST_SCOPE = 32
 
 
 def value_edge(module: Module, use: Use, user: int, source_id: str, target_id: str) -> Edge:
@@ -98,6 +99,8 @@ class InstructionDrawing:
         module, instruction = self.module, self.module.instructions[index]
         box = instruction_box(module, index, self.colouring.metric)
         box.lines += inlined_lines(flow, index)
+        if flow is self.flow and "/" in instruction.op_name and (scope := short_scope(module, index, WIDEST_SCOPE)):
+            box.lines.append(f"in {scope}")
         if index == flow.computation.root and not (module.focus or module.cut_nodes):
             box.lines.append("ROOT")
         if instruction.callees and module.plain_opcodes[index] in (*CONTROL_FLOW, "fusion"):

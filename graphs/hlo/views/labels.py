@@ -77,10 +77,10 @@ def cost_text(module: Module, metric: str, value: float) -> str:
     return f"{amount} · {format_value(value / whole, 'share')}" if is_notable(module, metric, value) else amount
 
 
-def short_scope(module: Module, index: int) -> str:
+def short_scope(module: Module, index: int, widest: int = WIDEST_LINE) -> str:
     """The outermost scope is the same for nearly all, and the innermost say most."""
     scope = "/".join(module.scopes[index][1:])
-    return scope if len(scope) <= WIDEST_LINE else "…" + scope[1 - WIDEST_LINE :]
+    return scope if len(scope) <= widest else "…" + scope[1 - widest :]
 
 
 def main_opcodes(module: Module, indices: Iterable[int]) -> str:

@@ -20,6 +20,7 @@ MOST_PARTS = 20
 RUNS = 10
 LARGEST_VALUE = 2**62
 MANY_SCOPES = 8
+GROUP_ID = re.compile(r"(?:in:(.+?):)?scope:")
 DIGITS = re.compile(r"\d{1,18}")
 # JAX puts these around every loop's body, and they say nothing that "while" has not.
 PLUMBING = frozenset({"body", "cond", "closed_call"})
@@ -54,11 +55,22 @@ def scope_select(scope: Scope) -> str:
     return "scope:" + "/".join(scope)
 
 
+def is_group(select: str) -> bool:
+    return GROUP_ID.match(select) is not None
+
+
+def owner_of(group_id: str) -> str:
+    """The name of the computation whose outline holds the group; empty for the entry."""
+    found = GROUP_ID.match(group_id)
+    return (found[1] or "") if found else ""
+
+
 class Outline:
     """A step is an instruction that does work. Loops, branches and calls are entered where scopes tell them apart."""
 
     def __init__(self, module: Module, computation: int) -> None:
         self.module = module
+        self.name = "" if computation == module.entry else module.computations[computation].name
         self.roots = [computation]
         if module.partial and computation == module.entry:  # what called the others may be cut off
             self.roots = [place for place, callers in enumerate(module.callers) if not callers or place == computation]
@@ -134,6 +146,7 @@ class Outline:
                         self.computations += callees
 
     def _scope_group(self, scope: Scope, title: str, by_scope: dict[Scope, list[int]]) -> Group:
+        name = (f"in:{self.name}:" if self.name else "") + scope_select(scope)
         own: list[int] = []
         children: dict[Scope, dict[Scope, list[int]]] = defaultdict(dict)
         for inner, steps in by_scope.items():
@@ -145,9 +158,8 @@ class Outline:
         if len(children) == 1 and not own:
             [(child, inside)] = children.items()
             group = self._scope_group(child, f"{title}/{child[-1]}".lstrip("/"), inside)
-            self.groups[scope_select(scope)] = group
+            self.groups[name] = group
             return group
-        name = scope_select(scope)
         parts = self._families(
             name, [self._scope_group(child, child[-1], inside) for child, inside in children.items()]
         )

@@ -13,7 +13,7 @@ from graphs.hlo.views.states import going_to
 from graphs.queries import Digraph, heaviest_acyclic
 from hearth.units import format_value, plural
 
-FEWEST_BOXES, FIRST_BOXES = 4, 24
+FEWEST_BOXES, FIRST_BOXES = 4, 20
 MOST_BOXES = 140
 HEAVY_SHARE = 0.2
 
@@ -91,7 +91,6 @@ class Overview:
             return box
         count = part.count or plural(len(part.steps), "op")
         costs = self.outline.step_costs.get(self.colouring.metric)
-        heaviest = part.steps[0 if costs is None else costs[part.steps].argmax()]
         staying = [other.id for other in self.asked if other not in part.lineage()]
         is_nameless = not (part.scope or part.count or part.id.endswith("#rest"))
         return Box(
@@ -101,7 +100,7 @@ class Overview:
                 *([main_opcodes(self.module, part.steps)] if is_nameless else []),
                 " · ".join([count, *self._cost_text(part)]),
             ],
-            tone=kind_tone(self.module, heaviest),
+            tone="grey" if costs is None else kind_tone(self.module, part.steps[costs[part.steps].argmax()]),
             shape="stack",
             tooltip="/".join(part.scope or ()),
             select=part.id,

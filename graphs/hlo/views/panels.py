@@ -1,8 +1,9 @@
 """The side panel of an instruction, of a group, and of a whole module."""
 
 from collections.abc import Iterable
-from heapq import nlargest
 from itertools import islice
+
+import numpy as np
 
 from graphs.hlo.model import Module
 from graphs.hlo.scopes import Scope, scope_name
@@ -87,7 +88,7 @@ def group_panel(outline: Outline, group: Group) -> Panel:
         [("Operations", f"{len(group.steps):,}"), *_cost_facts(module, costs)],
         sections=[heaviest_section(outline, group.steps, usual_metric(module))],
         box=group.id,
-        reveal=going_to(open=above[-1].id if above else ""),
+        reveal=going_to(computation=outline.name, open=above[-1].id if above else ""),
         history=(scope_name(group.scope), "") if group.scope else None,
     )
 
@@ -114,7 +115,7 @@ def heaviest_section(outline: Outline, steps: list[int], metric: str) -> Section
             cost_text(module, metric, costs[step]),
             short_scope(module, step),
         )
-        for step in nlargest(HEAVIEST, steps, key=costs.__getitem__)
+        for step in (steps[place] for place in np.argsort(-costs[steps], kind="stable")[:HEAVIEST])
         if costs[step]
     ]
     return Section("Heaviest instructions", links)

@@ -63,7 +63,8 @@ class Merged:
     def sides(self, node: int) -> tuple[list[int], list[int]]:
         """Its operands and its users, in either module."""
         base, head, old = self.changes.base, self.changes.head, self.in_base(node)
-        operands, users = [], []
+        operands: list[int] = []
+        users: list[int] = []
         if node < self.first_removed:
             operands += head.instructions[node].operands
             users += head.users[node]
@@ -142,8 +143,8 @@ def _box(merged: Merged, node: int) -> Box:
     box = instruction_box(*merged.locate(node), brief=True)
     box.id = box.select = merged.name(node)
     box.tone = merged.marks.get(node, "grey")
+    box.data |= {"label": box.title, "change": merged.marks.get(node)}
     box.title = SIGNS.get(box.tone, "") + box.title
-    box.data["change"] = merged.marks.get(node)
     if change := merged.edits.get(node):
         for field in change.fields[:MOST_FIELDS]:
             was = field_values(merged.changes, change, field)[0]

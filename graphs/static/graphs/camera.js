@@ -16,7 +16,8 @@ export class Camera {
       if (event.button === 0) this.pointers.set(event.pointerId, event);
     });
     element.addEventListener("pointermove", (event) => this.onPointerMove(event));
-    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => this.pointers.delete(event.pointerId));
+    for (const type of ["pointerup", "pointercancel"])
+      addEventListener(type, (event) => this.pointers.delete(event.pointerId));
     new ResizeObserver(() => this.followSize()).observe(element);
   }
 
@@ -71,7 +72,10 @@ export class Camera {
 
   shows([x, y, width, height]) {
     const [spanX, spanY] = this.span;
-    return Math.abs(x + width / 2 - this.x) <= (spanX - width) / 2 && Math.abs(y + height / 2 - this.y) <= (spanY - height) / 2;
+    return (
+      Math.abs(x + width / 2 - this.x) <= (spanX - width) / 2 &&
+      Math.abs(y + height / 2 - this.y) <= (spanY - height) / 2
+    );
   }
 
   pan(screenX, screenY) {
@@ -85,19 +89,24 @@ export class Camera {
     const before = this.scale;
     this.moveTo(this.x, this.y, before * factor);
     const growth = this.scale / before - 1;
-    this.pan(around ? (around.clientX - left - width / 2) * growth : 0, around ? (around.clientY - top - height / 2) * growth : 0);
+    this.pan(
+      around ? (around.clientX - left - width / 2) * growth : 0,
+      around ? (around.clientY - top - height / 2) * growth : 0,
+    );
   }
 
   apply() {
     const [width, height] = this.span;
-    if (width && height) this.svg?.setAttribute("viewBox", `${this.x - width / 2} ${this.y - height / 2} ${width} ${height}`);
+    if (width && height)
+      this.svg?.setAttribute("viewBox", `${this.x - width / 2} ${this.y - height / 2} ${width} ${height}`);
   }
 
   onWheel(/** @type {WheelEvent} */ event) {
     event.preventDefault();
     const unit = event.deltaMode ? 20 : 1;
     // A pinch on a touchpad arrives as Ctrl and small steps of the wheel.
-    if (event.ctrlKey || event.metaKey) this.zoom(Math.exp(-Math.max(-25, Math.min(event.deltaY * unit, 25)) / 100), event);
+    if (event.ctrlKey || event.metaKey)
+      this.zoom(Math.exp(-Math.max(-25, Math.min(event.deltaY * unit, 25)) / 100), event);
     else this.pan(event.deltaX * unit, event.deltaY * unit);
   }
 

@@ -44,10 +44,23 @@ export class Canvas {
       ["+", "Zoom in", ["+", "="], () => this.camera.zoom(1.3)],
       ["Fit", "Fit the whole drawing", ["f", "0"], fit],
     ];
-    const buttons = zooms.map(([sign, help, , onclick]) => h("button", { "aria-label": help, title: help, onclick }, sign));
-    this.element = h("div", { class: "graph-canvas" }, this.stage, h("div", { class: "segmented" }, buttons), this.announcer);
+    const buttons = zooms.map(([sign, help, , onclick]) =>
+      h("button", { "aria-label": help, title: help, onclick }, sign),
+    );
+    this.element = h(
+      "div",
+      { class: "graph-canvas" },
+      this.stage,
+      h("div", { class: "segmented" }, buttons),
+      this.announcer,
+    );
     for (const [, help, keys, action] of zooms) bindKey(keys, help, action, this.element);
-    bindKey(Object.keys(DIRECTIONS), "Select the next box; with Shift, pan", (event) => this.onKey(event), this.element);
+    bindKey(
+      Object.keys(DIRECTIONS),
+      "Select the next box; with Shift, pan",
+      (event) => this.onKey(event),
+      this.element,
+    );
     bindKey("Enter", "Open the selected box", null, this.element);
   }
 
@@ -69,7 +82,8 @@ export class Canvas {
     const numbers = camera.split("_").map(Number);
     const restores = numbers.length === 3 && numbers.every(Number.isFinite) && (isNew || camera !== this.saved);
     if (restores) this.camera.moveTo(...numbers);
-    else if (isNew) this.start(box ?? drawing.clusters.find((frame) => marks.includes(frame.select)), anchorBefore, anchor);
+    else if (isNew)
+      this.start(box ?? drawing.clusters.find((frame) => marks.includes(frame.select)), anchorBefore, anchor);
     else if (box && before !== this.selected && !this.camera.shows(box.at)) this.camera.frame(...centre(box.at));
     this.saved = camera;
   }
@@ -99,7 +113,11 @@ export class Canvas {
     const topmost = drawing.boxes.reduce((best, box) => (box.at[1] < best.at[1] ? box : best));
     const wanted = all && camera.scaleFor(all[2], all[3]) >= SMALLEST_READABLE ? all : (focus[0] ?? topmost).at;
     const byWidth = camera.scaleFor(drawing.width, wanted[3]);
-    const scale = Math.min(byWidth >= SMALLEST_READABLE ? byWidth : COMFORTABLE, camera.scaleFor(wanted[2], wanted[3]), 1);
+    const scale = Math.min(
+      byWidth >= SMALLEST_READABLE ? byWidth : COMFORTABLE,
+      camera.scaleFor(wanted[2], wanted[3]),
+      1,
+    );
     camera.frame(...centre(wanted), Math.max(scale, SMALLEST_READABLE));
   }
 
@@ -109,7 +127,9 @@ export class Canvas {
 
   markMatches(/** @type {Set<string>} */ selects) {
     this.matches = selects;
-    this.boxes?.forEach((element, place) => element.classList.toggle("match", selects.has(this.drawing.boxes[place].select)));
+    this.boxes?.forEach((element, place) =>
+      element.classList.toggle("match", selects.has(this.drawing.boxes[place].select)),
+    );
   }
 
   markEdges(place, role) {

@@ -21,7 +21,9 @@ export class Navigator {
 
   /** Of the URL's state with `changes` made, the part that `names` lists. */
   state(names = this.first.parameters, changes = {}) {
-    const values = names.toSorted().map((name) => [name, [changes[name] ?? this.host.getAll(name)].flat().filter(Boolean)]);
+    const values = names
+      .toSorted()
+      .map((name) => [name, [changes[name] ?? this.host.getAll(name)].flat().filter(Boolean)]);
     return Object.fromEntries(values.filter(([, given]) => given.length));
   }
 
@@ -51,10 +53,15 @@ export class Navigator {
     if (JSON.stringify(state) === JSON.stringify(this.first.state)) return this.first;
     // An offline file holds each group opened by itself, but not every combination.
     const alone = Object.fromEntries(Object.entries(state).map(([name, values]) => [name, values.slice(-1)]));
-    return this.load("graph", state).catch((error) => (this.host.offline ? this.load("graph", alone) : Promise.reject(error)));
+    return this.load("graph", state).catch((error) =>
+      this.host.offline ? this.load("graph", alone) : Promise.reject(error),
+    );
   }
 
   async panel(/** @type {string} */ select) {
+    const page = this.first.brings_panels && (await this.page().catch(() => null));
+    const brought = page && page.panels.find(([name]) => name === select);
+    if (brought) return brought[1];
     try {
       return await this.load("panel", { select });
     } catch (error) {
@@ -77,7 +84,7 @@ export class Navigator {
   /** Moves, with no step in the history, if that gives another page that can be had. */
   async reveal(changes) {
     const address = location.hash;
-    const page = this.moves(changes) && await this.page(this.state(undefined, changes)).catch(() => null);
+    const page = this.moves(changes) && (await this.page(this.state(undefined, changes)).catch(() => null));
     if (!page || location.hash !== address) return false;
     this.host.set({ camera: "", ...changes }, { replace: true });
     return true;

@@ -17,23 +17,49 @@ export function panelView(panel, host, go, { closes, hasSource }) {
     hasSource && h("button", { onclick: () => go({ tab: "source" }) }, "Source"),
     historyUrl && h("a", { class: "button", href: historyUrl }, "History"),
     ...related.flatMap(([kind, select]) =>
-      host.relatedLinks(kind, select).map(({ name, url }) => h("a", { class: "button", href: url }, `In ${KIND_LABELS[kind]} ${name}`)),
+      host
+        .relatedLinks(kind, select)
+        .map(({ name, url }) => h("a", { class: "button", href: url }, `In ${KIND_LABELS[kind]} ${name}`)),
     ),
   ].filter(Boolean);
-  const close = h("button", { class: "quiet", "aria-label": "Close the details", onclick: () => go({ select: "" }) }, "✕");
+  const close = h(
+    "button",
+    { class: "quiet", "aria-label": "Close the details", onclick: () => go({ select: "" }) },
+    "✕",
+  );
   return [
-    h("header", {}, h("div", {}, h("h2", {}, title), subtitle && h("p", { class: "muted" }, sentence(subtitle))), closes && close),
+    h(
+      "header",
+      {},
+      h("div", {}, h("h2", {}, title), subtitle && h("p", { class: "muted" }, sentence(subtitle))),
+      closes && close,
+    ),
     buttons.length && h("div", { class: "actions" }, buttons),
-    facts.length && h("dl", {}, facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)])),
-    places.length && h("ul", { class: "graph-links" }, places.map((place) => placeView(place, host))),
-    ...sections.filter((section) => section.links || section.text || section.note).map((section) => sectionView(section, go)),
+    facts.length &&
+      h(
+        "dl",
+        {},
+        facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+      ),
+    places.length &&
+      h(
+        "ul",
+        { class: "graph-links" },
+        places.map((place) => placeView(place, host)),
+      ),
+    ...sections
+      .filter((section) => section.links || section.text || section.note)
+      .map((section) => sectionView(section, go)),
   ].filter(Boolean);
 }
 
 function pathButtons(end, start, go) {
-  if (start === end) return h("button", { "aria-pressed": "true", onclick: () => go({ from: "" }) }, "Now select the other end");
+  if (start === end)
+    return h("button", { "aria-pressed": "true", onclick: () => go({ from: "" }) }, "Now select the other end");
   const paths = { between: [start, end], from: "", around: "", open: "", full: "" };
-  return start ? linkButton({ label: `Paths between ${start} and here`, state: paths }, go) : linkButton({ label: "Paths from here…", state: { from: end } }, go);
+  return start
+    ? linkButton({ label: `Paths between ${start} and here`, state: paths }, go)
+    : linkButton({ label: "Paths from here…", state: { from: end } }, go);
 }
 
 function placeView({ file, line, label }, host) {
@@ -44,7 +70,13 @@ function placeView({ file, line, label }, host) {
 
 function sectionView({ title, links = [], text, note }, go) {
   const item = (link) =>
-    h("li", {}, link.state ? linkButton(link, go, "quiet") : h("span", {}, link.label), h("span", { class: "muted" }, link.detail), link.remark && h("small", { class: "muted" }, link.remark));
+    h(
+      "li",
+      {},
+      link.state ? linkButton(link, go, "quiet") : h("span", {}, link.label),
+      h("span", { class: "muted" }, link.detail),
+      link.remark && h("small", { class: "muted" }, link.remark),
+    );
   const shown = links.length > LINKS_AT_FIRST + 3 ? LINKS_AT_FIRST : links.length;
   const list = h("ul", { class: "graph-links" }, links.slice(0, shown).map(item));
   const showRest = (event) => {
@@ -72,12 +104,22 @@ export function listingView({ text, annotations }, select) {
     if (last < next) return;
     const numbers = Array.from({ length: last - next + 1 }, (_, step) => next + step).join("\n");
     const code = h("pre", {}, lines.slice(next - 1, last).join("\n"));
-    rows.push(h("div", { class: role, "data-line": next }, h("pre", { class: "muted", "aria-hidden": "true" }, numbers), code, remark));
+    rows.push(
+      h(
+        "div",
+        { class: role, "data-line": next },
+        h("pre", { class: "muted", "aria-hidden": "true" }, numbers),
+        code,
+        remark,
+      ),
+    );
     next = last + 1;
   };
   for (const note of annotations.toSorted((one, other) => one.line - other.line)) {
     run(note.line - 1);
-    const remark = note.select ? h("button", { class: "quiet", onclick: () => select(note.select) }, note.text) : h("span", {}, note.text);
+    const remark = note.select
+      ? h("button", { class: "quiet", onclick: () => select(note.select) }, note.text)
+      : h("span", {}, note.text);
     run(note.line, note.costly ? "annotated costly" : "annotated", remark);
   }
   run(lines.length);

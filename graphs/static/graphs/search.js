@@ -29,7 +29,12 @@ export class Search {
     });
     this.count = h("p", { class: "muted", role: "status" });
     this.list = h("ul", { id: "graph-results", role: "listbox", "aria-label": "Matches", tabindex: -1 });
-    this.popup = h("div", { class: "graph-results", hidden: true, onmousedown: (event) => event.preventDefault() }, this.count, this.list);
+    this.popup = h(
+      "div",
+      { class: "graph-results", hidden: true, onmousedown: (event) => event.preventDefault() },
+      this.count,
+      this.list,
+    );
     this.element = h("div", { class: "graph-search" }, this.input, this.popup);
     bindKey("/", "Search the graph", () => this.input.select() ?? this.input.focus(), this.element);
   }
@@ -40,7 +45,8 @@ export class Search {
     if (document.activeElement !== this.input) this.input.value = query;
     const index = query.trim() ? await this.navigator.load("index") : null;
     if (query !== this.navigator.host.get("find") || (query === this.query && index === this.index)) return;
-    if (index && index !== this.index) this.texts = index.map(([select, detail, label]) => `${label || select} ${detail}`.toLowerCase());
+    if (index && index !== this.index)
+      this.texts = index.map(([select, detail, label]) => `${label || select} ${detail}`.toLowerCase());
     Object.assign(this, { query, index, active: 0 });
     this.found = index ? this.matching(query.toLowerCase().trim().replace(/^%/, "")) : [];
     this.onMatches(new Set(this.found.map(([select]) => select)));

@@ -18,12 +18,21 @@ export class TablesTab {
       Object.assign(this, { table, sort: host.get("sort") });
       const focused = this.element.contains(document.activeElement) && document.activeElement.value;
       const choose = ({ title }) =>
-        h("button", { value: title, "aria-pressed": String(title === table.title), onclick: () => host.set({ table: title, sort: "" }) }, sentence(title));
+        h(
+          "button",
+          {
+            value: title,
+            "aria-pressed": String(title === table.title),
+            onclick: () => host.set({ table: title, sort: "" }),
+          },
+          sentence(title),
+        );
       const body = table ? this.tableView(table) : h("p", { class: "graph-empty muted" }, "There is nothing to list.");
       this.element.replaceChildren(h("div", { class: "toolbar", hidden: !table }, tables.map(choose)), body);
       if (focused) this.element.querySelector(`button[value="${CSS.escape(focused)}"]`)?.focus();
     }
-    for (const row of this.element.querySelectorAll("tr[data-select]")) row.classList.toggle("selected", row.dataset.select === host.get("select"));
+    for (const row of this.element.querySelectorAll("tr[data-select]"))
+      row.classList.toggle("selected", row.dataset.select === host.get("select"));
   }
 
   /** The state "sort" is a column's number from 1, negative for descending. */
@@ -32,13 +41,22 @@ export class TablesTab {
     const order = table.rows.map((_, place) => place);
     const cells = table.rows.map((row) => row[Math.abs(sort) - 1] ?? null);
     const compare = (one, other) =>
-      typeof one === "number" && typeof other === "number" ? one - other : String(one).localeCompare(String(other), "en", { numeric: true });
-    order.sort((one, other) => (cells[one] === null) - (cells[other] === null) || Math.sign(sort) * compare(cells[one], cells[other]));
+      typeof one === "number" && typeof other === "number"
+        ? one - other
+        : String(one).localeCompare(String(other), "en", { numeric: true });
+    order.sort(
+      (one, other) =>
+        (cells[one] === null) - (cells[other] === null) || Math.sign(sort) * compare(cells[one], cells[other]),
+    );
     const header = (column, place) => {
       const first = column.unit ? -(place + 1) : place + 1;
       const direction = Math.abs(sort) === place + 1 ? (sort < 0 ? "descending" : "ascending") : null;
       const onclick = () => this.navigator.host.set({ sort: sort === first ? -first : first }, { replace: true });
-      return h("th", { class: column.unit ? "number" : null, "aria-sort": direction }, h("button", { class: "quiet", value: place + 1, onclick }, column.title || "Name"));
+      return h(
+        "th",
+        { class: column.unit ? "number" : null, "aria-sort": direction },
+        h("button", { class: "quiet", value: place + 1, onclick }, column.title || "Name"),
+      );
     };
     const body = h("tbody");
     const addRows = () => {
@@ -59,7 +77,10 @@ export class TablesTab {
 
   rowView({ columns, rows, selects }, place) {
     const select = selects[place];
-    const linked = Math.max(columns.findIndex((column) => column.code), 0);
+    const linked = Math.max(
+      columns.findIndex((column) => column.code),
+      0,
+    );
     const cellView = (cell, at) => {
       const { unit, change, code } = columns[at];
       const isNumber = typeof cell === "number";
@@ -67,7 +88,11 @@ export class TablesTab {
       const content = code ? h("code", {}, text) : text;
       const tone = isNumber && change && cell ? (cell > 0 ? "worse" : "better") : "";
       const onclick = () => this.navigator.go({ select, tab: "" });
-      return h("td", { class: unit ? `number ${tone}` : null }, select && at === linked ? h("button", { class: "quiet", onclick }, content) : content);
+      return h(
+        "td",
+        { class: unit ? `number ${tone}` : null },
+        select && at === linked ? h("button", { class: "quiet", onclick }, content) : content,
+      );
     };
     return h("tr", { "data-select": select || null }, rows[place].map(cellView));
   }
@@ -91,7 +116,9 @@ export class FlameTab {
     // A frame stands for the entry that is labelled with its name, or with its path.
     const actions = (frame) => {
       const select = selects.get(frame.path.join("/")) ?? selects.get(frame.name);
-      return select ? [h("button", { onclick: () => this.navigator.go({ select, tab: "" }) }, "Show in the graph")] : [];
+      return select
+        ? [h("button", { onclick: () => this.navigator.go({ select, tab: "" }) }, "Show in the graph")]
+        : [];
     };
     const element = h("div");
     this.element.replaceChildren(element);

@@ -34,6 +34,8 @@ class Viewer {
     this.footer = h("div", { class: "graph-footer" });
     this.problem = h("p", { class: "notice caution graph-problem", role: "alert", hidden: true });
     this.side = h("aside", { class: "graph-panel", "aria-label": "Details", tabindex: 0, hidden: true });
+    // Here the arrow keys scroll, and do not move the selection.
+    this.side.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && event.stopPropagation());
     this.tabs = {
       graph: h("div", { class: "graph-tab" }, this.heading, this.canvas.element, this.footer),
       tables: this.tables.element,
@@ -60,7 +62,10 @@ class Viewer {
     const turn = ++this.turn;
     const select = this.host.get("select");
     this.element.setAttribute("aria-busy", "true");
-    const [page, panel] = await Promise.allSettled([this.navigator.page(), select ? this.navigator.panel(select) : null]);
+    const [page, panel] = await Promise.allSettled([
+      this.navigator.page(),
+      select ? this.navigator.panel(select) : null,
+    ]);
     if (turn !== this.turn) return;
     let problem = (page.reason ?? panel.reason)?.message;
     const shown = page.value ?? this.page ?? this.navigator.first;
@@ -139,12 +144,18 @@ class Viewer {
     if (focused) this.controls.querySelector(`[name="${CSS.escape(focused)}"]`)?.focus();
     const isSaid = document.querySelector(".answer")?.textContent.includes(title.replaceAll("`", ""));
     const leave = (state) => this.go({ select: "", ...state });
-    const crumbs = page.breadcrumb.map((link) => h("li", {}, link.state && this.navigator.moves(link.state) ? linkButton(link, leave, "quiet") : link.label));
-    this.heading.replaceChildren(h("ol", { hidden: !crumbs.length }, crumbs), h("p", { hidden: isSaid }, sentence(title)));
+    const crumbs = page.breadcrumb.map((link) =>
+      h("li", {}, link.state && this.navigator.moves(link.state) ? linkButton(link, leave, "quiet") : link.label),
+    );
+    this.heading.replaceChildren(
+      h("ol", { hidden: !crumbs.length }, crumbs),
+      h("p", { hidden: isSaid }, sentence(title)),
+    );
     this.heading.hidden = isSaid && crumbs.length < 2;
     const keys = legend.map(([label, sample]) => h("li", { class: label ? null : "step" }, parseSvg(sample), label));
     const isNarrow = this.element.clientWidth < 720;
     const actions = page.actions.map((link) => linkButton(link, this.go, "quiet"));
+    this.footer.hidden = !notes.length && !actions.length && !keys.length;
     this.footer.replaceChildren(
       h(
         "details",
@@ -171,6 +182,8 @@ class Viewer {
     const line = this.panel.places?.[0]?.line;
     this.tabs.source.replaceChildren(listingView(listing, (other) => this.host.set({ select: other })));
     this.tabs.source.scrollTop = 0;
-    this.tabs.source.querySelector(line ? `[data-line="${Number(line)}"]` : ".annotated")?.scrollIntoView({ block: "center", container: "nearest" });
+    this.tabs.source
+      .querySelector(line ? `[data-line="${Number(line)}"]` : ".annotated")
+      ?.scrollIntoView({ block: "center", container: "nearest" });
   }
 }
