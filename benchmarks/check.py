@@ -81,7 +81,7 @@ def cost(bench: Bench) -> None:
     """The head has a regression, which is the check's slow case."""
     chance, path = random.Random(1), bench.scratch / "large.folded"
     stacks = [["main"]]
-    while len(stacks) < 330_000:
+    while len(stacks) < 480_000:
         parent = stacks[int(len(stacks) * chance.random() ** 2)]
         stacks.append([*parent, f"service::module{chance.randrange(200)}::function{chance.randrange(150)}"])
     path.write_text("".join(f"{';'.join(stack)} {chance.randint(1, 9)}\n" for stack in stacks))

@@ -6,6 +6,7 @@ The rows are written straight into a scratch database. Each profile has 2,000 fu
 import os
 import random
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ def run(bench: Bench) -> None:
         with CaptureQueriesContext(connection) as queries:
             assert client.get(url).status_code == 200
             count = len(queries)
-        bench.compare(f"{job} ({count} queries)", bench.call(lambda url=url: client.get(url)), "the goal", GOAL, goal=1)
+        bench.compare(f"{job} ({count} queries)", bench.call(partial(client.get, url)), "the goal", GOAL, goal=1)
     return None
 
 

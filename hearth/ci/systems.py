@@ -90,7 +90,7 @@ def _jenkins(env: Variables) -> Claims:
         head=f"origin/{env['BRANCH_NAME']}" if env["CHANGE_ID"] else "",
         branch=env["CHANGE_BRANCH"] or env["BRANCH_NAME"] or freestyle_branch,
         tag=env["TAG_NAME"],
-        pull_request=env["CHANGE_ID"],
+        pull_request=env["CHANGE_ID"] or env["ghprbPullId"],  # the latter from the pull-request builder plugin
         base_branch=env["CHANGE_TARGET"],
         key=_key("jenkins", env["BUILD_TAG"]),
         repository=env["GIT_URL"],

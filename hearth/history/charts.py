@@ -95,8 +95,8 @@ class LineChart:
             for start, end in bounds
             for part in [values[start:end]]
         ]
-        for (_, before, _), (dots, level, _) in pairwise(self.levels):
-            dots[0].step = self._change(before, level)
+        for (_, earlier, _), (dots, level, _) in pairwise(self.levels):
+            dots[0].step = self._change(earlier, level)
 
     def _change(self, before: float, after: float) -> Change | None:
         """In points for a share, in the value's own unit when it starts from nothing, and else in percent."""

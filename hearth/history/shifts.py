@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hearth.checks.noise import Values
-from hearth.checks.panel import Panel
+from hearth.checks.panel import Key, Panel
 from hearth.history.charts import StackedChart
 from hearth.history.points import digests_of, summaries_of
 from hearth.history.timeline import Commit
@@ -19,11 +19,13 @@ SMALLEST_MOVER = 0.0005
 
 @dataclass
 class Shift:
-    name: str
-    file: str
+    key: Key
     before: float
     after: float
     total_change: float = 0
+
+    def __post_init__(self) -> None:
+        self.name, self.file = self.key
 
     @property
     def change(self) -> float:
@@ -57,7 +59,7 @@ class Shifts:
         rest = self._scaled(panel, panel.wholes[:, None]) - selves[:, columns].sum(axis=1, keepdims=True)
         values = np.column_stack((selves[:, columns], np.maximum(rest, 0)))
         keys = [*(panel.keys[column] for column in columns), ("", "")]
-        layers = [Shift(*key, before, after) for key, before, after in zip(keys, *self._ends(values), strict=True)]
+        layers = [Shift(key, before, after) for key, before, after in zip(keys, *self._ends(values), strict=True)]
         return StackedChart(self.commits, values, self.unit), layers
 
     def _movers(self) -> list[Shift]:
@@ -67,7 +69,7 @@ class Shifts:
         before, after = self._ends(self._scaled(panel, panel.selves))
         total_before, total_after = self._ends(self._scaled(panel, panel.totals))
         return [
-            Shift(*panel.keys[column], before[column], after[column], total_after[column] - total_before[column])
+            Shift(panel.keys[column], before[column], after[column], total_after[column] - total_before[column])
             for column in np.argsort(-np.abs(after - before))[:MOVERS]
             if after[column] != before[column]
         ]

@@ -63,14 +63,15 @@ def series_page(request: HttpRequest, slug: str, series_id: int) -> HttpResponse
         series.project.series.filter(kind=series.kind, merged_into=None).exclude(pk=series.pk).order_by("name")
     )
     alerts = list(alerts_of(series.project).filter(series=series).exclude(state=Alert.State.DISMISSED)[:WINDOW])
+    open_alerts = [alert for alert in alerts if alert.state == Alert.State.OPEN]
     context = shown.context() | {
         "others": others,
         "siblings": [other for other in others if other.name == series.name],
-        "alerts": [alert for alert in alerts if alert.state == Alert.State.OPEN],
+        "alerts": open_alerts,
     }
     if shown.commits:
         latest = shown.commits[-1].latest
-        total = timeline.telling_total(latest, context["alerts"], request.GET.get("total", ""))
+        total = timeline.telling_total(latest, open_alerts, request.GET.get("total", ""))
         chart = LineChart(
             shown.commits,
             lambda entry: entry.total(total["name"]),
