@@ -31,6 +31,7 @@ GENERATED = re.compile(
       | (?<=\$Proxy)\d+ | (?<=MethodAccessor)\d+ | (?<=ConstructorAccessor)\d+ | (?<=CGLIB\$\$)[0-9a-f]+
       | (?:(?<=LambdaForm\$MH)|(?<=LambdaForm\$DMH))(?:[/+._](?:0x[0-9a-f]+|\d+)\b)+
       | \+0x[0-9a-f]+$ | \ at\ 0x[0-9a-f]+                       # addresses
+      | (?<=^\[perf)-\d+(?=\.map\])                              # the process id in a JIT's map
       | (?<=.)'\d+$                                              # callgrind's recursion
       | (?<=[\w>])(?<!:):\d+$                                    # a line number
       | (?<=^thread)\ \((?:0x[0-9A-Fa-f]+|\d+)\) | (?<=^process)\ \d+(?=:)  # py-spy's thread and process ids
@@ -39,7 +40,7 @@ GENERATED = re.compile(
 )
 ADDRESS = re.compile(r"(?:([^`\s]+)`)?0x[0-9a-fA-F]+")
 # Every case above holds one of these. Most names hold none, and this tells so at a fraction of the cost.
-MAY_VARY = re.compile(r"[.:'$(][\d$]|0x|\.cold|::h|\.(?:py|pyx|rb|js)\)|\$Proxy|Accessor\d|[ds] \d")
+MAY_VARY = re.compile(r"[.:'$(][\d$]|0x|\.cold|\.map|::h|\.(?:py|pyx|rb|js)\)|\$Proxy|Accessor\d|[ds] \d")
 MAY_START_VARYING = re.compile(rf"_?_(?:R|ZN)|{V8_TIER.pattern}")
 
 

@@ -48,7 +48,8 @@ def select(parent: Indexes, nodes: Any) -> Indexes:
     """The parent column of the tree of `nodes`: indexes that include every ancestor, parents first."""
     place = np.full(len(parent) + 1, -1, np.int32)
     place[nodes] = np.arange(len(nodes), dtype=np.int32)
-    return place.take(parent[nodes])
+    parents: Indexes = place.take(parent[nodes])
+    return parents
 
 
 def merge(parent: Indexes, label: Indexes, root_count: int) -> tuple[Indexes, Indexes, Indexes]:

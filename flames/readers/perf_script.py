@@ -139,7 +139,8 @@ def _nodes(
     above = np.arange(-1, ends[-1] - 1)
     above[ends - lengths] = np.where(parent < 0, -1, ends[parent] - 1)
     places = np.repeat(np.cumsum(chain_lengths)[key] - ends, lengths) + np.arange(ends[-1])
-    return builder.add_nodes(above, frames[places], np.repeat(roots[label], lengths)).take(ends - 1)
+    nodes: Indexes = builder.add_nodes(above, frames[places], np.repeat(roots[label], lengths))[ends - 1]
+    return nodes
 
 
 def _distinct(numbers: Indexes) -> list[int]:

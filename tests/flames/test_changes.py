@@ -95,6 +95,7 @@ def test_functions_match_across_build_folders_and_namesakes_stay_apart():
         ("copy.isra.0.constprop.3", "copy", ""),
         ("f(int) [clone .cold]", "f(int)", ""),
         ("f(int) [clone .part.0] [clone .cold]", "f(int)", ""),
+        ("[perf-14566.map]", "[perf.map]", ""),
         ("walk(int)'2", "walk(int)", ""),
         ("libc.so`0x7f001234", "[libc.so]", ""),
         ("thread (0x7F12AB): MainThread", "thread: MainThread", ""),
