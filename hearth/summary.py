@@ -14,6 +14,19 @@ class Total(msgspec.Struct):
     label: str
     value: float
     unit: str
+    leeway: float = 0  # a change this small is within any budget above zero
+
+
+class Parts(msgspec.Struct):
+    """What some totals are sums over, such as translation units. A project gains and loses these in ordinary work."""
+
+    label: str
+    names: list[str]
+    values: dict[str, NDArray[np.float64]]  # by the total's name
+
+    def sums(self, names: set[str]) -> dict[str, float]:
+        chosen = [name in names for name in self.names]
+        return {total: float(values[chosen].sum()) for total, values in self.values.items()}
 
 
 class CallPaths(msgspec.Struct):
@@ -37,6 +50,7 @@ class Summary(msgspec.Struct):
     total_values: NDArray[np.float64]
     paths: CallPaths | None = None
     samples: float | None = None  # how many samples a sampling profiler took; None where values are exact
+    parts: Parts | None = None
 
     def pack(self) -> bytes:
         return packing.pack(self, VERSION)

@@ -78,8 +78,18 @@ class Analysis:
         return np.where(sizes < 0, average, sizes) * self.costs.units
 
     @cached_property
+    def unit_bytes(self) -> Amounts:
+        """Per unit, the known sizes of all that it reads."""
+        sizes = np.maximum(self.graph.sizes, 0)[self.costs.reach_file]
+        return np.add.reduceat(sizes, self.costs.reach_starts[:-1], dtype=np.float64)
+
+    @cached_property
+    def unit_estimates(self) -> Amounts:
+        return np.array([self.estimate(self.costs.reach(unit)) for unit in range(len(self.graph.roots))])
+
+    @property
     def estimated_bytes(self) -> float:
-        return sum(self.estimate(self.costs.reach(unit)) for unit in range(len(self.graph.roots)))
+        return float(self.unit_estimates.sum())
 
     def estimate(self, files: Indexes) -> float:
         """The bytes of these files in one unit. Standard headers that are only named weigh what g++'s own do."""

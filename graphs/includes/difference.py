@@ -1,5 +1,6 @@
 """The difference of two header sets in words, tables and JSON. It leads with the line that caused it."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -78,7 +79,9 @@ class HeaderSetDifference:
         weight, worst = next(iter(self._weighed_culprits), (0.0, None))
         if changes.losses and changes.losses[0].estimated_bytes > weight and not changes.new_cycles:
             return sentence(changes.base, changes.losses[0], is_gain=False)
-        is_structural = changes.gains or changes.new_cycles or changes.new_units
+        is_structural = changes.gains or changes.new_cycles
+        if changes.new_units and not is_structural:
+            return max(self._new_units(), key=lambda pair: pair[0])[1].detail
         counted = (
             (changes.added, f"{listed(changes.added)} added"),
             (changes.removed, f"{listed(changes.removed)} removed"),
@@ -155,9 +158,6 @@ class HeaderSetDifference:
             path, line = graph.paths[graph.includer[site]], int(graph.line[site]) or None
             return Culprit(graph.place(site), path, line, detail, graph.place(site))
 
-        def at_file(path: str, detail: str) -> Culprit:
-            return Culprit(path, path, None, f"{quoted(path)} {detail}.", path)
-
         weighed = [
             (cause.estimated_bytes, at_site(cause.site, sentence(head, cause, is_gain=True)))
             for cause in changes.gains[:MOST_CULPRITS]
@@ -168,22 +168,23 @@ class HeaderSetDifference:
         for name, growth in [item for item in changes.resized.items() if item[1] > 0][:MOST_CULPRITS]:
             reading = changes.units_reading(name)
             weighed.append(
-                (growth * reading, at_file(name, f"grew by {format_value(growth, 'bytes')}{in_units(reading, units)}"))
+                (growth * reading, _at_file(name, f"grew by {format_value(growth, 'bytes')}{in_units(reading, units)}"))
             )
-        for unit in changes.new_units:
-            reach = analysis.costs.reach(unit)
-            weighed.append(
-                (
-                    analysis.estimate(reach),
-                    at_file(head.names[reach[0]], f"is a new unit, with {plural(len(reach) - 1, 'header')}"),
-                )
-            )
+        # The check counts a new unit only where the two sides share none.
+        if not changes.unit_pairs:
+            weighed += self._new_units()
         for name in () if changes.has_edges else changes.added[:MOST_CULPRITS]:
-            weighed.append((changes.units_reading(name), at_file(name, "added")))
+            weighed.append((changes.units_reading(name), _at_file(name, "added")))
         worst_first: dict[str, tuple[float, Culprit]] = {}
         for weight, culprit in sorted(weighed, key=lambda pair: -pair[0]):
             worst_first.setdefault(culprit.name, (weight, culprit))
         return list(worst_first.values())[:MOST_CULPRITS]
+
+    def _new_units(self) -> Iterator[tuple[float, Culprit]]:
+        head = self.changes.head
+        for reach in map(head.analysis.costs.reach, self.changes.new_units):
+            detail = f"is a new unit, with {plural(len(reach) - 1, 'header')}"
+            yield head.analysis.estimate(reach), _at_file(head.names[reach[0]], detail)
 
     def _moves_text(self) -> str:
         moved = self.changes.moved
@@ -204,6 +205,10 @@ def sentence(side: Side, cause: Cause, *, is_gain: bool) -> str:
     is_sized = all(graph.sizes[file] >= 0 or graph.origins[file] >= Origin.SYSTEM for file in cause.files)
     size = f", {format_value(cause.known_bytes, 'bytes')} in all" if is_sized and cause.known_bytes else ""
     return f"{start}: {headers}{units}{size}." + (f" The cost of {listed(unknown)} is unknown." if unknown else "")
+
+
+def _at_file(path: str, detail: str) -> Culprit:
+    return Culprit(path, path, None, f"{quoted(path)} {detail}.", path)
 
 
 def _line_does(side: Side, site: int, adverb: str) -> str:

@@ -13,9 +13,11 @@ from graphs.includes.texts import TextReader, Texts
 from hearth import packing
 from hearth.options import Options
 from hearth.reports import Report
-from hearth.summary import Summary, Total
+from hearth.summary import Parts, Summary, Total
 
 VERSION = 1
+# A comment or a declaration can be a large share of a tiny project, and costs it nothing.
+LEEWAY_BYTES_PER_UNIT = 1024
 
 
 class Stored(msgspec.Struct):
@@ -88,13 +90,16 @@ class HeaderSet:
     def summarise(self, options: Options) -> Summary:
         graph, analysis = self.graph, self.analysis
         costs = analysis.costs
+        leeway = LEEWAY_BYTES_PER_UNIT * len(graph.roots)
         totals = [
-            Total("bytes_included", "Bytes included", float(analysis.bytes_included.sum()), "bytes")
+            Total("bytes_included", "Bytes included", float(analysis.unit_bytes.sum()), "bytes", leeway)
         ] * graph.has_sizes
         totals.append(Total("files_included", "Files included, over all units", len(costs.reach_file), "count"))
         # Which headers a time trace lists depends on the clock, so it gets none of the totals that budgets gate on.
         if graph.format != "time-trace":
-            totals.append(Total("bytes_estimated", "Estimated bytes included", analysis.estimated_bytes, "bytes"))
+            totals.append(
+                Total("bytes_estimated", "Estimated bytes included", analysis.estimated_bytes, "bytes", leeway)
+            )
         totals.append(Total("files", "Files", len(graph.paths), "count"))
         if analysis.edge_count is not None:
             totals.append(Total("edges", "Includes", analysis.edge_count, "count"))
@@ -102,7 +107,13 @@ class HeaderSet:
             totals.append(Total("cycles", "Cycles", len(analysis.cycles), "count"))
             totals.append(Total("files_in_cycles", "Files in cycles", sum(map(len, analysis.cycles)), "count"))
         own, held = (analysis.bytes_included, costs.held_bytes) if graph.has_sizes else (costs.units, costs.held_files)
-        return Summary(totals, graph.paths, [""] * len(graph.paths), own.astype(np.float64), held)
+        by_unit = {
+            "bytes_included": analysis.unit_bytes,
+            "files_included": np.diff(costs.reach_starts).astype(np.float64),
+            "bytes_estimated": analysis.unit_estimates,
+        }
+        units = Parts("unit", [graph.paths[root] for root in graph.roots], by_unit)
+        return Summary(totals, graph.paths, [""] * len(graph.paths), own.astype(np.float64), held, parts=units)
 
     def view(self, name: str, options: Options) -> bytes:
         from graphs.includes.views.explorer import SetExplorer

@@ -21,22 +21,24 @@ def report(analysis: Analysis) -> Report:
 
 
 def headline(analysis: Analysis) -> str:
-    graph = analysis.graph
-    units, files = len(graph.roots), len(graph.paths)
-    size = analysis.bytes_included.sum() if graph.has_all_sizes else 0
-    if units == 1:
-        sentence = f"{quoted(graph.paths[graph.roots[0]])} includes {amount(files - 1, size)}"
+    graph, costs = analysis.graph, analysis.costs
+    size = analysis.unit_bytes.sum() if graph.has_all_sizes else 0
+    if len(graph.roots) == 1:
+        whole = f"{quoted(graph.paths[graph.roots[0]])} includes {amount(len(graph.paths) - 1, size)}"
     else:
-        in_all = f", {format_value(size, 'bytes')} over all units" if size else ""
-        sentence = f"{units:,} units read {plural(files, 'file')}{in_all}"
+        whole = f"{len(graph.roots):,} units read {format_value(size, 'bytes') if size else plural(len(graph.paths), 'file')}"
     lines = telling_sites(analysis, 1)
-    if lines and not (graph.coverage == "project" and len(graph.parse_seconds)):
-        target, place = quoted(graph.target(lines[0])), quoted(graph.place(lines[0]))
-        sentence += f"; removing {target} from {place} would save {analysis.saving(lines[0])}"
-    elif len(graph.parse_seconds):
+    if len(graph.parse_seconds) and (not lines or graph.coverage == "project"):
         file = int(graph.parse_seconds.argmax())
-        sentence += f"; {quoted(graph.paths[file])} takes {format_value(graph.parse_seconds[file], 'seconds')} to parse"
-    return sentence + "."
+        seconds = format_value(graph.parse_seconds[file], "seconds")
+        return f"{whole}; {quoted(graph.paths[file])} takes {seconds} to parse."
+    if not lines:
+        return f"{whole}."
+    site = lines[0]
+    share = (
+        costs.saved_bytes[site] / size if size else costs.saved_files[site] / np.sum(np.diff(costs.reach_starts) - 1)
+    )
+    return f"{whole}; {quoted(graph.place(site))} brings in {format_value(share, 'share')}."
 
 
 def tables(analysis: Analysis, most: int) -> list[Table]:
@@ -172,8 +174,7 @@ def _folders(analysis: Analysis, most: int) -> Table:
 def _units(analysis: Analysis, most: int) -> Table:
     graph, costs = analysis.graph, analysis.costs
     counts = np.diff(costs.reach_starts).astype(np.float64)
-    sizes = np.add.reduceat(np.maximum(graph.sizes, 0)[costs.reach_file], costs.reach_starts[:-1]).astype(np.float64)
-    by_size = graph.has_all_sizes
+    sizes, by_size = analysis.unit_bytes, graph.has_all_sizes
     units = ranked(sizes if by_size else counts, most) if len(graph.roots) > 1 else []
     paths = [graph.paths[graph.roots[unit]] for unit in units]
     rows: list[list[Cell]] = [
