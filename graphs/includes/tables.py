@@ -26,7 +26,8 @@ def headline(analysis: Analysis) -> str:
     if len(graph.roots) == 1:
         whole = f"{quoted(graph.paths[graph.roots[0]])} includes {amount(len(graph.paths) - 1, size)}"
     else:
-        whole = f"{len(graph.roots):,} units read {format_value(size, 'bytes') if size else plural(len(graph.paths), 'file')}"
+        read = format_value(size, "bytes") if size else plural(len(graph.paths), "file")
+        whole = f"{len(graph.roots):,} units read {read}"
     lines = telling_sites(analysis, 1)
     if len(graph.parse_seconds) and (not lines or graph.coverage == "project"):
         file = int(graph.parse_seconds.argmax())
