@@ -5,13 +5,21 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 HEARTH = [sys.executable, "-m", "profiler_site"]
+# A process starts with its parent's peak memory, so each command gets a small parent.
+LAUNCHER = """
+import os, sys, time
+silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=silence), 0)
+print(time.perf_counter() - start, usage.ru_maxrss)
+sys.exit(status != 0)
+"""
 
 
 @dataclass(frozen=True)
@@ -59,22 +67,21 @@ class Bench:
         print(f"Skipped {job}: it needs {missing}.", file=sys.stderr)
 
     def _once(self, command: Sequence[object], env: Mapping[str, str], stop_after: float) -> Timing:
-        with tempfile.TemporaryFile() as errors:
-            start = time.perf_counter()
-            child = subprocess.Popen(
-                [str(word) for word in command],
+        with tempfile.TemporaryFile("w+") as errors:
+            launcher = subprocess.Popen(
+                [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)],
                 env={**os.environ, **env},
-                stdout=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
                 stderr=errors,
                 start_new_session=True,
             )
-            timer = threading.Timer(stop_after, os.killpg, (child.pid, signal.SIGKILL))
-            timer.start()
-            _, status, usage = os.wait4(child.pid, 0)
-            seconds = time.perf_counter() - start
-            timer.cancel()
-            child.returncode = os.waitstatus_to_exitcode(status)
-            if child.returncode and seconds < stop_after:
+            try:
+                figures = launcher.communicate(timeout=stop_after)[0].split()
+            except subprocess.TimeoutExpired:
+                os.killpg(launcher.pid, signal.SIGKILL)
+                launcher.communicate()
+                return Timing(stop_after)
+            if launcher.returncode:
                 errors.seek(0)
-                raise RuntimeError(f"{command} failed: {errors.read().decode()[-2000:]}")
-        return Timing(seconds, usage.ru_maxrss * 1024)
+                raise RuntimeError(f"{command} failed: {errors.read()[-2000:]}")
+        return Timing(float(figures[0]), int(figures[1]) * 1024)
