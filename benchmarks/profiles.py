@@ -32,7 +32,8 @@ def run(bench: Bench) -> None:
         bench.skip("profiles", "the corpus")
         return
     subprocess.run([sys.executable, "-c", "from flames.kind import ProfileKind; ProfileKind().warm_up()"], check=True)
-    for row in (_perf_script, _folded, _pprof, _small):
+    # A child's peak memory starts at this process's own, so the row that loads files here comes last.
+    for row in (_perf_script, _pprof, _small, _folded):
         row(bench)
 
 
