@@ -160,3 +160,12 @@ def test_deleting_a_run_frees_only_what_no_other_uses(project, person, upload):
     member.post(f"/runs/{kept.public_id}/delete/")
     assert not Chunk.objects.exists()
     assert project.audit_events.filter(action="deleted the run", actor=member.user.email).count() == 3
+
+
+def test_an_upload_chooses_the_metric_of_its_history(project, bearer, upload):
+    artifact = upload(b"main;a 1 5\nmain;b 2 7\n", metric="before").artifacts.get()
+    assert artifact.measurements.first().value == 3
+    info = f"/api/v1/artifacts/{artifact.public_id}/info/"
+    assert b'"total":3,' in bearer(project).get(info).getvalue()
+    assert b'"total":12,' in bearer(project).get(info, {"metric": "after"}).getvalue()
+    assert bearer(project).get(info, {"metric": "cycles"}).status_code == 400
