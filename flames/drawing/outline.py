@@ -42,15 +42,15 @@ def first_of_each(keys: Iterable[Hashable]) -> Indexes:
     return np.array([places.setdefault(key, place) for place, key in enumerate(keys)], np.int32)
 
 
-def whole(profile: Profile) -> tuple[Outline, Indexes]:
-    """Every thread, frame and metric, and where each of the profile's nodes went."""
+def whole(profile: Profile, metrics: list[Metric]) -> tuple[Outline, Indexes]:
+    """Every thread and frame, and where each of the profile's nodes went."""
     frame_count, thread_count = len(profile.frames), len(profile.threads)
     parent, label = _under_one_root(profile, np.arange(frame_count), np.arange(thread_count) + frame_count)
     label[0] = frame_count + thread_count
     order = tree.preorder(parent)
     place = np.empty(len(order), np.int32)
     place[order] = np.arange(len(order))
-    selves = [np.append(0, drawable(metric))[order] for metric in profile.metrics]
+    selves = [np.append(0, drawable(metric))[order] for metric in metrics]
     return _outline(parent, label, order, selves), place[1:]
 
 

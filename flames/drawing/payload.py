@@ -29,8 +29,10 @@ def first_picture(subject: Subject) -> bytes:
         return whole_tree(subject)
     same_frame = outline.first_of_each(map(function_of, profile.frames))
     drawn = subject.pruned(same_frame, FIRST_LEAST_SHARE, MOST_FIRST_NODES)
-    selves = {metric.name: values for metric, values in zip(subject.metrics, drawn.selves, strict=True)}
-    return _tree(subject, drawn, [selves.get(metric.name, np.zeros(0)) for metric in profile.metrics], complete=False)
+    selves = [
+        values if name == subject.metric_name else np.zeros(0) for name in subject.choices for values in drawn.selves
+    ]
+    return _tree(subject, drawn, selves, complete=False)
 
 
 def is_small(profile: Profile) -> bool:
@@ -38,12 +40,12 @@ def is_small(profile: Profile) -> bool:
 
 
 def whole_tree(subject: Subject) -> bytes:
-    drawn, _ = outline.whole(subject.profile)
+    drawn, _ = outline.whole(subject.profile, [metric for sides in subject.choices.values() for metric in sides])
     return _tree(subject, drawn, drawn.selves, complete=True)
 
 
 def times(profile: Profile) -> bytes:
-    _, place = outline.whole(profile)
+    _, place = outline.whole(profile, [])
     timelines = {metric.name: metric.timeline for metric in profile.metrics if metric.timeline}
     columns: dict[str, ArrayLike] = {}
     for index, timeline in enumerate(timelines.values()):
@@ -58,23 +60,24 @@ def _tree(subject: Subject, drawn: outline.Outline, selves: list[Values], *, com
     labels = np.flatnonzero(np.bincount(drawn.label)).astype(np.int32)
     functions, columns = _functions(profile, labels)
     columns |= {"depth": drawn.depth, "frame": np.searchsorted(labels, drawn.label)}
-    columns |= {f"self{index}": values for index, values in enumerate(selves)}
+    sides = ("base", "self") if difference else ("self",)
+    columns |= zip((f"{side}{index}" for index in range(len(subject.choices)) for side in sides), selves, strict=True)
     threads = zip(outline.thread_names(profile), profile.threads, strict=True) if complete else ()
     header = {
         "complete": complete,
         "estimated": profile.estimated,
         "warnings": profile.warnings,
-        "diff": difference and {"metric": difference.metric, "byShare": difference.by_share},
-        "metric": subject.metrics[-1].name,
+        "diff": difference and {"byShare": difference.by_share},
+        "metric": subject.metric_name,
         "metrics": [
             {
-                "name": metric.name,
-                "unit": metric.unit,
-                "sampled": metric.samples is not None,
-                "timed": metric.timeline is not None,
-                "clipped": bool(metric.values.min() < 0),
+                "name": name,
+                "unit": metrics[-1].unit,
+                "sampled": metrics[-1].samples is not None,
+                "timed": metrics[-1].timeline is not None,
+                "clipped": any(metric.values.min() < 0 for metric in metrics),
             }
-            for metric in profile.metrics
+            for name, metrics in subject.choices.items()
         ],
         "splitsThreads": outline.splits_threads(profile),
         "threadCount": len(profile.threads),

@@ -18,6 +18,13 @@ class Subject:
         return self.difference.metric if self.difference else self.metrics[0].name
 
     @property
+    def choices(self) -> dict[str, list[Metric]]:
+        """By name, all that `metrics` could be."""
+        if self.difference:
+            return {self.metric_name: self.metrics}
+        return {metric.name: [metric] for metric in self.profile.metrics}
+
+    @property
     def title(self) -> str:
         totals = " → ".join(format_value(metric.total, metric.unit) for metric in self.metrics)
         if not self.difference:

@@ -177,7 +177,8 @@ def test_details_link_to_history_code_and_the_other_kinds(viewer, page):
     def links():
         return page.eval_on_selector_all(".flames-details a", "(links) => links.map((a) => a.getAttribute('href'))")
 
-    assert links() == ["https://code.example/src/app.py#L30", "/history/?file=src%2Fapp.py&name=work"]
+    code = [f"https://code.example/src/app.py#L{line}" for line in (30, 30, 12)]
+    assert links() == [*code, "/history/?file=src%2Fapp.py&name=work"]
     viewer.click("Source inc/big.h")
     assert links()[-1] == "/includes/#select=inc%2Fbig.h"
     page.evaluate("location.hash = 'select=fusion.3'")
@@ -213,6 +214,15 @@ def test_a_diff_shows_vanished_code_by_share_or_absolute(viewer):
     viewer.press("Share")
     assert "Compared by share" in viewer.text(".flames-details")
     assert viewer.table()[0].startswith("+30.0 pt 0.0% 30.0%")
+
+
+def test_a_function_lists_its_heaviest_lines(viewer):
+    builder = Builder("pprof")
+    builder.metric("samples", "count")
+    for lines, value in (([7], 10), ([9, 7], 20), ([9, 9, 12], 70)):
+        builder.add(builder.stack(builder.frame("walk", "a.go", line) for line in lines), value)
+    viewer.open(builder.finish(), "select=walk")
+    assert viewer.text(".flames-lines") == "line 9 90.0% line 12 70.0% line 7 30.0%"
 
 
 def test_the_two_sides_of_a_diff_zoom_together(viewer):

@@ -1,7 +1,7 @@
 """The browser's operations on the packed tree, against the same operations on a plain list of stacks."""
 
 import base64
-import itertools
+import re
 from collections import Counter
 
 from hypothesis import given, settings
@@ -25,6 +25,7 @@ states = st.fixed_dictionaries(
         "focus": st.lists(names, max_size=2),
         "hide": st.lists(names, max_size=1),
         "merge": st.lists(names, max_size=2),
+        "only": st.sampled_from(["", "", "[abc]"]),
         "collapse": st.booleans(),
         "threads": st.sampled_from(["apart", "merged"]),
         "thread": st.sampled_from(["", "", "T1"]),
@@ -59,6 +60,13 @@ ANALYSE = """async ([packed, state]) => {
 }"""
 
 
+def collapsed(stack):
+    kept = []
+    for name in stack:
+        kept = kept[: kept.index(name) + 1] if name in kept else [*kept, name]
+    return kept
+
+
 def filtered(rows, state):
     for thread, frames, value in rows:
         stack = [name for name, _ in frames]
@@ -67,8 +75,8 @@ def filtered(rows, state):
             and set(state["focus"]) <= set(stack)
             and not set(state["hide"]) & set(stack)
         ):
-            stack = [name for name in stack if name not in state["merge"]]
-            stack = [name for name, _ in itertools.groupby(stack)] if state["collapse"] else stack
+            stack = [name for name in stack if name not in state["merge"] and re.match(state["only"], name)]
+            stack = collapsed(stack) if state["collapse"] else stack
             yield [thread] * (state["threads"] == "apart") + stack, value
 
 

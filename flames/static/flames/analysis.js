@@ -37,9 +37,9 @@ export class Analysis {
   }
 
   get metric() {
-    const { metrics, metric, diff } = this.profile;
+    const { metrics, metric } = this.profile;
     const find = (wanted) => metrics.find(({ name }) => name === wanted);
-    return diff ? metrics[1] : (find(this.host.get("metric")) ?? find(metric));
+    return find(this.host.get("metric")) ?? find(metric);
   }
 
   get views() {
@@ -94,11 +94,12 @@ export class Analysis {
   }
 
   get #columns() {
-    return this.profile.diff ? [this.metric.values, this.profile.metrics[0].values] : [this.metric.values];
+    return this.profile.diff ? [this.metric.values, this.metric.baseValues] : [this.metric.values];
   }
 
   get #filters() {
-    return this.#keep("filters", [this.#state("focus", "hide", "merge", "collapse", "threads", "thread")], () => {
+    const state = this.#state("focus", "hide", "merge", "only", "collapse", "threads", "thread");
+    return this.#keep("filters", [state], () => {
       const { host, profile } = this;
       const anyOf = (name) => (host.get(name) ? matching(profile.functions, host.getAll(name), true) : null);
       const chosen = new Set(host.getAll("thread"));
@@ -107,6 +108,7 @@ export class Analysis {
         focus: host.getAll("focus").map((pattern) => matching(profile.functions, [pattern], true)),
         hide: anyOf("hide"),
         merge: anyOf("merge"),
+        only: anyOf("only"),
         collapse: Boolean(host.get("collapse")),
         splitThreads: this.splitsThreads,
         threads: chosen.size ? Uint8Array.from(profile.threads, isChosen) : null,

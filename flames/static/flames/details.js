@@ -3,6 +3,7 @@ import { copyText, h } from "../hearth/dom.js";
 import { addressOf } from "./addresses.js";
 import { KIND_NAMES, fateBadge, figure, placeText } from "./figures.js";
 import { legend } from "./legend.js";
+import { heaviestLines } from "./lines.js";
 import { Kind } from "./payload.js";
 import { exactPattern } from "./search.js";
 import { zoomedBranch } from "./stage.js";
@@ -125,6 +126,7 @@ export function details(analysis, moreActions) {
       figure(analysis, "Total", head.total[row], base?.total[row]),
       figure(analysis, "Self", head.self[row], base?.self[row]),
       isPartial && figure(analysis, "This call", call.branch.head, call.branch.base),
+      heaviestLines(analysis),
       h("span", { class: "spacer" }),
       h(
         "span",

@@ -62,6 +62,7 @@ export function filterMenu(/** @type {Analysis} */ { host }) {
     field("focus", "Focus", "Keep stacks that match"),
     field("hide", "Hide", "Drop stacks that match"),
     field("merge", "Merge", "Fold frames into callers"),
+    field("only", "Only", "Merge all other frames"),
     h("p", { class: "muted" }, "Type a name or a regex, then press Enter."),
     stateSwitch(host, "Collapse recursion", "collapse"),
   ];

@@ -22,10 +22,10 @@ const ARRAYS = { uint8: Uint8Array, uint16: Uint16Array, uint32: Uint32Array, fl
  * @property {boolean} estimated
  * @property {string[]} warnings
  * @property {boolean} splitsThreads by default
- * @property {{metric: string, byShare: boolean} | null} diff its two metrics are the base and the head
+ * @property {{byShare: boolean} | null} diff
  * @property {string} metric the default one's name
  * @property {{name: string, unit: string, sampled: boolean, timed: boolean, clipped: boolean,
- *   values: ArrayLike<number>}[]} metrics
+ *   values: ArrayLike<number>, baseValues: ArrayLike<number> | null}[]} metrics in a diff, `values` are the head's
  * @property {{name: string, label: string}[]} threads in the order of the root's children
  * @property {number} threadCount
  * @property {{light: string[][], dark: string[][]}} palettes colours by kind and shade
@@ -58,7 +58,11 @@ export async function readProfile(/** @type {Response} */ response) {
   const whole = filledFrom(shown, names);
   return {
     ...header,
-    metrics: header.metrics.map((metric, index) => ({ ...metric, values: column(`self${index}`) })),
+    metrics: header.metrics.map((metric, index) => ({
+      ...metric,
+      values: column(`self${index}`),
+      baseValues: header.diff && column(`base${index}`),
+    })),
     functions: {
       ...header.functions,
       shown: whole,

@@ -67,7 +67,8 @@ export class Toolbar {
     this.chips = h("div", { class: "flames-chips" });
     const controls = [
       this.views,
-      profile.diff ? this.compare : metrics.length > 1 && this.metric,
+      metrics.length > 1 && this.metric,
+      profile.diff && this.compare,
       profile.threadCount > 1 && menu("Threads", () => threadMenu(this.analysis)),
       menu("Filter", () => filterMenu(this.analysis)),
       menu("Display", () => displayMenu(this.analysis)),
@@ -129,14 +130,11 @@ function chips(/** @type {Analysis} */ analysis) {
     );
   const readable = (pattern) =>
     /^\^(?:\\.|[^\\^$.*+?()[\]{}|])*\$$/.test(pattern) ? pattern.slice(1, -1).replace(/\\(.)/g, "$1") : pattern;
-  const listed = Object.entries({ focus: "Focus", hide: "Hide", merge: "Merge", thread: "Thread" }).flatMap(
-    ([state, label]) => {
-      const values = host.getAll(state);
-      return values.map((value) =>
-        chip(label, readable(value), { [state]: values.filter((other) => other !== value) }),
-      );
-    },
-  );
+  const labels = { focus: "Focus", hide: "Hide", merge: "Merge", only: "Only", thread: "Thread" };
+  const listed = Object.entries(labels).flatMap(([state, label]) => {
+    const values = host.getAll(state);
+    return values.map((value) => chip(label, readable(value), { [state]: values.filter((other) => other !== value) }));
+  });
   if (host.get("collapse")) listed.push(chip("Recursion collapsed", "", { collapse: "" }));
   if (range && analysis.view !== "timeline") listed.push(chip(rangeText(range), "", { range: "" }));
   const note = (tone, text) => h("span", { class: tone }, text);

@@ -1,12 +1,14 @@
 // The call tree as typed arrays, and the sums over it. Nodes are in preorder, so a subtree is a run of nodes.
 import { Kind } from "./payload.js";
+import { CollapsedStack, restorePreorder } from "./recursion.js";
 
 /**
  * @typedef {object} Filters patterns are 0 or 1 per function
  * @property {Uint8Array[]} focus a stack stays only if each of these matches one of its frames
  * @property {Uint8Array | null} hide a stack with a matching frame goes
  * @property {Uint8Array | null} merge a matching frame goes, and its caller takes over what it did
- * @property {boolean} collapse a function that calls itself shows once
+ * @property {Uint8Array | null} only every other frame is merged
+ * @property {boolean} collapse a call back to a function on the stack returns to its box
  * @property {boolean} splitThreads
  * @property {Uint8Array | null} threads 0 or 1 per thread
  *
@@ -83,6 +85,7 @@ function applyFilters(/** @type {import("./payload.js").Profile} */ profile, /**
   const { depth, frames } = profile;
   const [parent, frame, place] = [0, 0, 0].map(() => new Int32Array(depth.length));
   const kept = keptStacks(profile, filters);
+  const open = filters.collapse ? new CollapsedStack(profile.functions.names.length) : null;
   const placeAtDepth = [0];
   let count = 1;
   parent[0] = -1;
@@ -92,15 +95,16 @@ function applyFilters(/** @type {import("./payload.js").Profile} */ profile, /**
     const row = frames.functions[own];
     const caller = placeAtDepth[depth[node] - 1];
     const dissolves =
-      frames.kinds[own] === Kind.THREAD
-        ? !filters.splitThreads
-        : filters.merge?.[row] || (filters.collapse && frames.functions[frame[caller]] === row);
-    if (!dissolves) {
+      frames.kinds[own] === Kind.THREAD ? !filters.splitThreads : filters.merge?.[row] || filters.only?.[row] === 0;
+    const target = dissolves ? caller : (open?.call(row, depth[node], count) ?? count);
+    if (dissolves) open?.returnTo(depth[node]);
+    if (target === count) {
       parent[count] = caller;
-      frame[count] = own;
+      frame[count++] = own;
     }
-    place[node] = placeAtDepth[depth[node]] = dissolves ? caller : count++;
+    place[node] = placeAtDepth[depth[node]] = target;
   }
+  if (open) restorePreorder(count, parent, frame, place);
   if (kept) for (let node = 0; node < place.length; node++) if (!kept[node]) place[node] = -1;
   return { count, parent, frame, place };
 }

@@ -11,7 +11,7 @@ export const stylesheets = ["flames/viewer.css"];
 
 /** With any of these in the URL, the pruned tree would give a wrong picture or wrong sums. */
 const NEEDS_WHOLE_TREE =
-  "view metric zoom span search focus hide merge collapse thread threads range lines order colour".split(" ");
+  "view metric zoom span search focus hide merge only collapse thread threads range lines order colour".split(" ");
 
 const painted = () => new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
 

@@ -10,10 +10,10 @@ export const shareText = (/** @type {Analysis} */ analysis, /** @type {number} *
   formatValue(value / (analysis.whole[side] || 1), "share");
 
 /** "12 ms", or with the metric's name where the unit alone prints nothing: "1,204 samples". */
-export function valueText(/** @type {Analysis} */ { metric, profile }, /** @type {number} */ value) {
+export function valueText(/** @type {Analysis} */ { metric }, /** @type {number} */ value) {
   const text = formatValue(value, metric.unit);
   if (/seconds$|^bytes$|^flops$/.test(metric.unit)) return text;
-  const noun = ["count", "period", ""].includes(metric.unit) ? (profile.diff?.metric ?? metric.name) : metric.unit;
+  const noun = ["count", "period", ""].includes(metric.unit) ? metric.name : metric.unit;
   return `${text} ${value === 1 && noun === "samples" ? "sample" : noun}`;
 }
 
