@@ -1,5 +1,6 @@
 """pprof's profile.proto, from Go, gperftools, pprof-rs, JAX's memory profiler and many more."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from flames.builder import Builder
 from flames.model import FrameKind, Profile
-from flames.readers.pprof_schema import ProfileMessage
+from flames.readers.pprof_schema import SCHEMA
 from flames.readers.stack_tables import lost_frame, rows_of, runs
 from hearth import protos
 from hearth.errors import UnreadableInput
@@ -15,26 +16,29 @@ from hearth.inputs import Source
 
 THREAD_NAME_LABELS = ("thread", "thread name", "thread_name", "thread.name")
 THREAD_ID_LABELS = ("thread id", "thread_id", "thread.id", "tid")
+THREAD_LABELS = frozenset(THREAD_NAME_LABELS + THREAD_ID_LABELS)
 MISSING = "The file is cut off or damaged: some of its frames or names are missing."
 NO_SYMBOLS = "Some frames have no names. `go tool pprof -proto BINARY PROFILE` adds them."
 NO_MAPPING = ("", FrameKind.NORMAL, 0)
-# A field that is not declared repeated is merged, so the library lays every sample's numbers end to end.
-Columns = protos.message_classes(
+MESSAGES = protos.message_classes(
     {
+        **SCHEMA,
+        # Few labels are distinct, so they are left as bytes and each is parsed once.
+        "Sample": "1 repeated uint64 location_id; 2 repeated int64 value; 3 repeated bytes label",
+        # A field that is not declared repeated is merged, so the library lays every sample's numbers end to end.
         "Columns": "2 Samples samples",
-        "Samples": "1 repeated uint64 location_id; 2 repeated int64 value; 3 Label label",
-        "Label": "",
+        "Samples": "1 repeated uint64 location_id; 2 repeated int64 value; 3 optional bytes label",
     }
-)["Columns"]
+)
 
 
 def read(source: Source) -> Profile:
     builder = Builder("pprof")
     content = source.read_bytes()
-    message = protos.parse(ProfileMessage, content, "pprof profile", builder.warnings)
+    message = protos.parse(MESSAGES["Profile"], content, "pprof profile", builder.warnings)
     if builder.warnings:
         content = message.SerializeToString()
-    columns = protos.parse(Columns, content, "pprof profile").samples
+    columns = protos.parse(MESSAGES["Columns"], content, "pprof profile").samples
     reader = _Reader(builder, message)
     depths = np.array([len(sample.location_id) for sample in message.sample], np.intp)
     if not message.sample_type or len(columns.value) != len(depths) * len(message.sample_type):
@@ -59,21 +63,16 @@ class _Reader:
 
     def threads(self) -> list[int] | None:
         """Each sample's root, if labels name threads."""
-        keys = {index for index, text in enumerate(self.strings) if text in THREAD_NAME_LABELS + THREAD_ID_LABELS}
-        if not keys:
+        if THREAD_LABELS.isdisjoint(self.strings):
             return None
-        roots = []
-        for sample in self.message.sample:
-            labels = {
-                self.strings[label.key]: self.text(label.str) or str(label.num)
-                for label in sample.label
-                if label.key in keys
-            }
-            name = next((labels[key] for key in THREAD_NAME_LABELS if key in labels), "")
-            roots.append(
-                self.builder.thread(name, next((labels[key] for key in THREAD_ID_LABELS if key in labels), ""))
-            )
-        return roots
+        root_of = cache(self._thread)
+        return [root_of(*sample.label[:]) for sample in self.message.sample]
+
+    def _thread(self, *packed_labels: bytes) -> int:
+        labels = (protos.parse(MESSAGES["Label"], packed, "pprof profile") for packed in packed_labels)
+        texts = {self.text(label.key): self.text(label.str) or str(label.num) for label in labels}
+        name = next((texts[key] for key in THREAD_NAME_LABELS if key in texts), "")
+        return self.builder.thread(name, next((texts[key] for key in THREAD_ID_LABELS if key in texts), ""))
 
     def stacks(self, location_ids: NDArray[np.uint64], depths: NDArray[np.intp], roots: list[int] | None) -> Any:
         """Each sample's leaf node. Reversing everything at once puts every stack's outermost frame first."""

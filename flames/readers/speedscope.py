@@ -40,7 +40,7 @@ class Recording(msgspec.Struct, rename="camel"):
     start_value: Number = 0
     end_value: Number = 0
     events: list[Event] = []
-    samples: list[list[Index]] = []
+    samples: list[msgspec.Raw] = []  # most stacks recur, and each is decoded once
     weights: list[Number] = []
 
 
@@ -79,11 +79,14 @@ class _Reader:
         elif len(samples) != len(weights):
             self.builder.warn("Left out: samples that have no weight, or weights that have no sample.")
             samples, weights = samples[: len(weights)], weights[: len(samples)]
-        lengths = np.fromiter(map(len, samples), np.int64, len(samples))
-        indexes = np.fromiter(chain.from_iterable(samples), np.int32, lengths.sum())
+        distinct: dict[bytes, int] = {}
+        rows = [distinct.setdefault(stack, len(distinct)) for stack in map(bytes, samples)]
+        stacks = read_json(b"[%b]" % b",".join(distinct), list[list[Index]], "list of speedscope samples", [])
+        lengths = np.fromiter(map(len, stacks), np.int64, len(stacks))
+        indexes = np.fromiter(chain.from_iterable(stacks), np.int32, lengths.sum())
         lost = [self._lost()] if (indexes >= len(self.frames)).any() else []
         frames = np.array(self.frames + lost, np.int32).take(indexes, mode="clip")
-        leaves = self.builder.add_stacks(frames, lengths, root)
+        leaves = self.builder.add_stacks(frames, lengths, root)[rows]
         self._add(leaves, weights, recording.start_value + np.cumsum(weights) - weights, unit, sampled=unit != "bytes")
 
     def add_events(self, recording: Recording, root: int) -> None:

@@ -74,9 +74,12 @@ def add_table(builder: Builder, parent: NDArray[Any], frame: NDArray[Any], leave
 def _with_ancestors(parent: NDArray[Any], rows: NDArray[Any]) -> NDArray[np.intp]:
     seen = np.zeros(len(parent) + 1, np.bool_)
     seen[-1] = True
-    while len(rows := np.unique(rows[~seen[rows]])):
+    last_place = np.empty(len(seen), np.intp)
+    while len(rows := rows[~seen[rows]]):
         seen[rows] = True
-        rows = parent[rows]
+        # Keeps one of each row, many times quicker than np.unique.
+        last_place[rows] = places = np.arange(len(rows))
+        rows = parent[rows[last_place[rows] == places]]
     return np.flatnonzero(seen[:-1])
 
 

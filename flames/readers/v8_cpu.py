@@ -1,5 +1,6 @@
 """V8's CPU profile, from `node --cpu-prof`, Deno and Chrome's DevTools, in its present and its nested old layout."""
 
+from functools import cache, partial
 from typing import Annotated
 from urllib.parse import unquote
 
@@ -15,13 +16,13 @@ from hearth.jsons import Number, read_json
 NodeId = Annotated[int, msgspec.Meta(ge=-1, lt=2**53)]
 
 
-class CallFrame(msgspec.Struct, rename="camel", gc=False):
+class CallFrame(msgspec.Struct, rename="camel", frozen=True, gc=False):
     function_name: str = ""
     url: str = ""
     line_number: int = -1  # from 0
 
 
-class Node(CallFrame, gc=False):
+class Node(CallFrame, frozen=True, gc=False):
     """The old layouts have a call frame's fields on the node, and nodes as children."""
 
     id: NodeId = -1
@@ -50,7 +51,7 @@ def read(source: Source) -> Profile:
 
 def add_recording(builder: Builder, recording: Recording, root: int, time_metric: str = "duration") -> None:
     nodes, parent = flatten(recording.head) if recording.head else (recording.nodes, _parents(recording.nodes))
-    frames = np.array([frame_of(builder, node) for node in nodes], np.int32)
+    frames = frames_of(builder, nodes)
     if not recording.samples:
         leaves = add_table(builder, parent, frames, np.arange(len(nodes)), root)
         builder.add_many(leaves, [node.hit_count for node in nodes], builder.metric("samples", "count", sampled=True))
@@ -87,14 +88,19 @@ def flatten(head: Node) -> tuple[list[Node], Indexes]:
     return nodes, np.array(parent, np.int32)
 
 
-def frame_of(builder: Builder, node: Node) -> int:
+def frames_of(builder: Builder, nodes: list[Node]) -> Indexes:
     """-1 for V8's own root."""
-    frame = node.call_frame or node
+    frame_of = cache(partial(_frame, builder))
+    # The old layouts count lines from 1.
+    given = (node.call_frame or CallFrame(node.function_name, node.url, node.line_number - 1) for node in nodes)
+    return np.fromiter(map(frame_of, given), np.int32, len(nodes))
+
+
+def _frame(builder: Builder, frame: CallFrame) -> int:
     if frame.function_name == "(root)" and not frame.url:
         return -1
-    line = frame.line_number + 1 if node.call_frame else frame.line_number
     file = unquote(frame.url.removeprefix("file://")) if frame.url.startswith("file://") else frame.url
-    return builder.frame(frame.function_name or "(anonymous)", file, line)
+    return builder.frame(frame.function_name or "(anonymous)", file, frame.line_number + 1)
 
 
 def _parents(nodes: list[Node]) -> Indexes:

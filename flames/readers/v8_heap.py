@@ -4,7 +4,7 @@ import msgspec
 
 from flames.builder import Builder
 from flames.model import Profile
-from flames.readers.v8_cpu import Node, flatten, frame_of
+from flames.readers.v8_cpu import Node, flatten, frames_of
 from hearth.inputs import Source
 from hearth.jsons import read_json
 
@@ -24,6 +24,6 @@ def read(source: Source) -> Profile:
     nodes, parent = flatten(recording.head)
     sizes = [node.self_size for node in nodes]
     builder.metric("selfSize", "bytes")
-    builder.add_many(builder.add_nodes(parent, [frame_of(builder, node) for node in nodes]), sizes)
+    builder.add_many(builder.add_nodes(parent, frames_of(builder, nodes)), sizes)
     builder.count_samples(len(recording.samples) or sum(map(bool, sizes)))
     return builder.finish()
