@@ -147,3 +147,29 @@ def test_measured_time_is_compared_by_instruction():
     report = KIND.diff(base, head, NONE).report(NONE)
     assert report.headline.endswith("measured time +100.0%.")
     assert report.tables[-1].rows == [["first", 5000, 15000, 10000]]
+
+
+def layered(*steps):
+    """Two layers of the same steps, each an opcode, its primitive and its source line."""
+    lines = ["v0 = f32[64,64] parameter(0)"]
+    for layer in ("one", "two"):
+        for opcode, primitive, line in steps:
+            operands = ", ".join([f"v{len(lines) - 1}"] * (2 if opcode == "dot" else 1))
+            dimensions = "lhs_contracting_dims={1}, rhs_contracting_dims={0}, " * (opcode == "dot")
+            metadata = f'op_name="f/{layer}/{primitive}" source_file="m.py" source_line={line}'
+            lines.append(f"v{len(lines)} = f32[64,64] {opcode}({operands}), {dimensions}metadata={{{metadata}}}")
+    return "ENTRY e {\n" + "\n".join(lines) + "\n}"
+
+
+def test_a_new_line_is_blamed_once_for_what_it_did_to_the_lines_around_it():
+    base = layered(("tanh", "tanh", 1), ("negate", "neg", 2))
+    head = layered(("tanh", "tanh", 1), ("abs", "abs", 2), *[("negate", "neg", 3)] * 4)
+    (culprit,) = diff(base, head).culprits()
+    assert (culprit.file, culprit.line) == ("m.py", 2)
+    assert "in 1 more scope" in culprit.detail
+
+
+def test_a_new_line_is_not_blamed_for_more_products_at_an_old_one():
+    base = layered(("tanh", "tanh", 1), ("dot", "dot_general", 2))
+    head = layered(("tanh", "tanh", 1), ("abs", "abs", 2), *[("dot", "dot_general", 3)] * 2)
+    assert [culprit.line for culprit in diff(base, head).culprits()] == [3, 2]

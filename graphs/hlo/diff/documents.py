@@ -1,5 +1,6 @@
 """The difference between two modules, as the rest of Hearth sees it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,7 @@ from hearth.errors import BadRequest
 from hearth.kinds import Culprit
 from hearth.options import Options
 from hearth.reports import Report
-from hearth.units import format_change
+from hearth.units import format_change, plural
 
 if TYPE_CHECKING:
     from graphs.hlo.documents import HloDocument
@@ -98,15 +99,15 @@ class HloDifference:
 
     def culprits(self) -> list[Culprit]:
         """Findings that cost more, then those that only bring what a budget counts: copies, collectives, kernels."""
-        weighed = [(weight(self.changes, finding), finding) for finding in self.changes.findings]
-        guilty = [
-            (cost, finding)
-            for cost, finding in weighed
-            if max(finding.flops, finding.bytes) > 0 or self._counts(finding)
-        ]
-        guilty.sort(key=lambda pair: -pair[0])
+        by_line: dict[object, list[Finding]] = defaultdict(list)
+        for each in sorted(self.changes.findings, key=lambda finding: -weight(self.changes, finding)):
+            if max(each.flops, each.bytes) > 0 or self._counts(each):
+                # One line of a layer is one culprit, however many layers there are.
+                by_line[(each.file, each.line) if each.line else id(each)].append(each)
+        ranked = sorted(by_line.values(), key=lambda alike: -sum(weight(self.changes, each) for each in alike))
         return [
-            Culprit(each.scope or each.select, each.file, each.line, _detail(each), each.select) for _, each in guilty
+            Culprit(first.scope or first.select, first.file, first.line, _detail(first, others), first.select)
+            for first, *others in ranked
         ]
 
     def _counts(self, finding: Finding) -> bool:
@@ -118,9 +119,9 @@ class HloDifference:
         )
 
 
-def _detail(finding: Finding) -> str:
-    costs = [
-        format_change(value, unit) for value, unit in ((finding.flops, "flops"), (finding.bytes, "bytes")) if value
-    ]
-    accessed = " accessed" if finding.bytes else ""
-    return finding.sentence.replace("`", "") + (f": {', '.join(costs)}{accessed}." if costs else ".")
+def _detail(first: Finding, others: list[Finding]) -> str:
+    sums = {unit: sum(getattr(each, unit) for each in (first, *others)) for unit in ("flops", "bytes")}
+    costs = ", ".join(format_change(value, unit) for unit, value in sums.items() if value)
+    elsewhere = f", with changes in {plural(len(others), 'more scope')}" if others else ""
+    accessed = " accessed" if sums["bytes"] else ""
+    return first.sentence.replace("`", "") + elsewhere + (f": {costs}{accessed}." if costs else ".")

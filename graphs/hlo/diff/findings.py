@@ -10,6 +10,7 @@ from graphs.hlo.diff.resizing import resize_findings
 from graphs.hlo.diff.wording import describe
 from graphs.hlo.model import Module
 from graphs.hlo.opcodes import BOOKKEEPING
+from graphs.hlo.origins import PRODUCTS
 
 Place = tuple[str, str, int | None]
 
@@ -46,8 +47,10 @@ def find_causes(changes: Changes) -> list[Finding]:
         place = place if place[0] or place[1] else _place(base, change.base)
         (next(filter(None, causes), None) or finding_at(place)).changed.append(change)
     for finding in by_place.values():
-        finding.sentence, finding.select = describe(changes, finding), _most_telling(changes, finding)
-    findings += by_place.values()
+        finding.select = _most_telling(changes, finding)
+    for finding in _with_their_effects(changes, list(by_place.values())):
+        finding.sentence = describe(changes, finding)
+        findings.append(finding)
     _add_costs(changes, findings)
     return sorted(findings, key=lambda finding: (-abs(weight(changes, finding)), -finding.size))
 
@@ -61,6 +64,44 @@ def weight(changes: Changes, finding: Finding) -> float:
 def _place(module: Module, index: int) -> Place:
     source = module.source(index)
     return ("/".join(module.scopes[index]), *((source.file, source.line or None) if source else ("", None)))
+
+
+def _with_their_effects(changes: Changes, findings: list[Finding]) -> list[Finding]:
+    """XLA fuses the lines around a new line anew. What that adds at old lines is the new line's doing."""
+    if len(findings) < 2:
+        return findings
+    head = changes.head.instructions
+    before, after = _lines_by_operation(changes.base), _lines_by_operation(changes.head)
+    new_operations = {name for name, lines in after.items() if len(lines) > len(before.get(name, ()))}
+    new_lines, others = defaultdict(list), []
+    for finding in findings:
+        is_new = finding.line and any(head[index].op_name in new_operations for index in finding.added)
+        (new_lines[finding.scope] if is_new else others).append(finding)
+    kept = [finding for in_scope in new_lines.values() for finding in in_scope]
+    for finding in others:
+        causes = new_lines.get(finding.scope, [])
+        if len(causes) == 1 and _only_regroups(changes.head, finding):
+            causes[0].added += finding.added
+            causes[0].removed += finding.removed
+            causes[0].changed += finding.changed
+        else:
+            kept.append(finding)
+    return kept
+
+
+def _only_regroups(head: Module, finding: Finding) -> bool:
+    opcodes = {head.plain_opcodes[index] for index in finding.added}
+    is_edited = any(change.fields != ("operands",) for change in finding.changed)
+    return bool(opcodes) and opcodes.isdisjoint(PRODUCTS) and not is_edited
+
+
+def _lines_by_operation(module: Module) -> dict[str, set[tuple[str, int]]]:
+    """The source lines that ask for each op_name. Their number stays the same when lines move."""
+    lines = defaultdict(set)
+    for index, instruction in enumerate(module.instructions):
+        if module.origins[index] == index and (source := module.source(index)):
+            lines[instruction.op_name].add((source.file, source.line))
+    return lines
 
 
 def _near_removals(changes: Changes) -> Iterator[tuple[int, int]]:

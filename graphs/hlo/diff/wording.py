@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from graphs.hlo.attributes import parse_config
 from graphs.hlo.diff.changes import Change, Changes, Finding
 from graphs.hlo.model import Module
-from graphs.hlo.opcodes import BOOKKEEPING
+from graphs.hlo.opcodes import BOOKKEEPING, COLLECTIVES
+from graphs.hlo.origins import PRODUCTS
 from graphs.hlo.shapes import without_layout
 from graphs.hlo.tables import shortened
 from graphs.hlo.totals import is_unfused
@@ -15,6 +16,8 @@ from hearth.units import plural
 
 NAMED_OPCODES = 3
 NAMED_CHANGES = 2
+TELLING = {"conditional", "while", "copy", "sort", *PRODUCTS, *COLLECTIVES}
+DULL = {"broadcast", "reshape"}
 
 
 def field_values(changes: Changes, change: Change, field: str) -> tuple[str, str]:
@@ -94,7 +97,7 @@ def _opcodes(module: Module, indices: Iterable[int]) -> Counter[str]:
 
 
 def _listed(opcodes: Counter[str]) -> str:
-    ranked = sorted(opcodes.items(), key=lambda item: (item[0] in ("broadcast", "reshape"), -item[1], item[0]))
+    ranked = sorted(opcodes.items(), key=lambda item: (item[0] not in TELLING, item[0] in DULL, -item[1], item[0]))
     words = [quoted(opcode) if count == 1 else f"{count:,} × {quoted(opcode)}" for opcode, count in ranked]
     if len(words) > NAMED_OPCODES + 1:
         words[NAMED_OPCODES:] = [f"{sum(count for _, count in ranked[NAMED_OPCODES:]):,} more"]
