@@ -51,6 +51,7 @@ class Summary(msgspec.Struct):
     paths: CallPaths | None = None
     samples: float | None = None  # how many samples a sampling profiler took; None where values are exact
     parts: Parts | None = None
+    lines: NDArray[np.int32] | None = None  # each row's heaviest source line, or 0
 
     def pack(self) -> bytes:
         return packing.pack(self, VERSION)
