@@ -4,6 +4,7 @@ import tarfile
 
 from graphs.includes.kind import IncludesKind
 from hearth.archives import Archive, Entry
+from hearth.checks.judge import Observation, judge
 from hearth.inputs import Source
 from hearth.options import Options
 
@@ -87,8 +88,12 @@ def totals(model):
 
 
 def over_budget(base, head):
-    before, after = totals(read(base)), totals(read(head))
-    return {name for name, allowed in KIND.budgets.items() if after.get(name, 0) > before.get(name, 0) * (1 + allowed)}
+    return {total.name for total in check(base, head).totals if total.outcome == "regressed"}
+
+
+def check(base, head):
+    before, after = ([Observation(read(files).summarise(NO_OPTIONS))] for files in (base, head))
+    return judge(after, before, KIND.budgets, diff(base, head).culprits)
 
 
 def database(top, files, compiler="g++", flags="-I../include"):

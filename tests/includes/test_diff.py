@@ -1,4 +1,4 @@
-from tests.includes.support import HEAVIER_SHOP, NO_OPTIONS, SHOP, diff, drawn, over_budget, view
+from tests.includes.support import HEAVIER_SHOP, NO_OPTIONS, SHOP, check, diff, drawn, over_budget, read, view
 
 ITEM, MONEY = "include/shop/item.h", "include/shop/money.h"
 BIG = {"include/big/all.h": '#include "a.h"\n#include "b.h"\n', "include/big/a.h": " " * 90_000, "include/big/b.h": ""}
@@ -34,6 +34,31 @@ def test_budgets_catch_heavy_and_unknown_libraries_but_not_light_ones_or_edits()
     assert over_budget(SHOP, with_line(SHOP, ITEM, "#include <boost/asio.hpp>")) == {"bytes_estimated"}
     assert over_budget(SHOP, with_line(SHOP, ITEM, "#include <cstddef>")) == set()
     assert over_budget(SHOP, with_line(SHOP, ITEM, "int price();")) == set()
+
+
+def test_a_comment_in_a_tiny_project_is_within_budget():
+    assert check(SHOP, with_line(SHOP, MONEY, "// Money is held in cents.\n" * 20)).verdict == "unchanged"
+
+
+def test_a_unit_that_comes_or_goes_is_neither_a_regression_nor_an_improvement():
+    larger = {**SHOP, "src/new.cpp": "#include <regex>\n"}
+    assert check(SHOP, larger).verdict == check(larger, SHOP).verdict == "unchanged"
+
+
+def test_a_unit_that_comes_or_goes_hides_no_costly_include():
+    added = {**HEAVIER_SHOP, "src/new.cpp": "#include <regex>\n#include <future>\n#include <filesystem>\n"}
+    assert [culprit.name for culprit in check(SHOP, added).culprits][:1] == [f"{ITEM}:3"]
+    assert diff(SHOP, added).headline().startswith(f"`{ITEM}:3` now includes `<regex>`")
+    assert check({**SHOP, "src/old.cpp": added["src/new.cpp"]}, HEAVIER_SHOP).verdict == "regressed"
+
+
+def test_sides_that_share_no_unit_compare_whole():
+    assert check({"a.cpp": "#include <map>\n"}, {"b.cpp": "#include <regex>\n"}).verdict == "regressed"
+
+
+def test_the_headline_gives_the_size_and_the_costliest_line():
+    files = {"a.c": '#include "x.h"\n', "b.c": '#include "x.h"\n', "x.h": '#include "y.h"\n', "y.h": " " * 70}
+    assert read(files).report(NO_OPTIONS).headline == "2 units read 200 B; `x.h:1` brings in 70.0%."
 
 
 def test_a_new_cycle_is_caught_at_the_line_that_closes_it():
