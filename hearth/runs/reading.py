@@ -105,7 +105,7 @@ def _read(artifact: Artifact, companions: list[Artifact]) -> work.Reading:
         return run_limited(work.read_upload, list(settings.KINDS.values()), original, options, others)
 
 
-def _drop_renderings(artifact: Artifact) -> list[int | None]:
+def _drop_renderings(artifact: Artifact) -> list[int]:
     stale = Rendering.objects.filter(Q(artifact=artifact) | Q(base=artifact))
     blob_ids = list(stale.values_list("blob_id", flat=True))
     stale.delete()

@@ -1,7 +1,7 @@
 """Small parts of the REST API that every app's endpoints use."""
 
 from collections.abc import Iterable, Mapping
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from rest_framework import serializers
 from rest_framework.exceptions import NotAcceptable, ParseError
@@ -27,7 +27,7 @@ class FirstRendererByDefault(DefaultContentNegotiation):
         self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
     ) -> tuple[BaseRenderer, str]:
         try:
-            return super().select_renderer(request, renderers, format_suffix)
+            return cast(tuple[BaseRenderer, str], super().select_renderer(request, renderers, format_suffix))
         except NotAcceptable:
             renderer = next(iter(renderers))
             return renderer, renderer.media_type
