@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hearth.checks.panel import Panel
 from hearth.checks.shares import SMALLEST_SURE_EFFECT, ShareFindings, compare_shares
-from hearth.checks.totals import CPU_SECONDS, FEWEST_RUNS, against_budget, against_history, measure_total
+from hearth.checks.totals import CPU_SECONDS, FEWEST_RUNS, against_budgets, against_history, measure_total
 from hearth.checks.verdict import Finding, Outcome, SeriesVerdict, TotalChange
 from hearth.kinds import Culprit
 from hearth.reports import quoted
@@ -82,12 +82,7 @@ def _judge_exact(
     budgets: Mapping[str, float],
     explain: Callable[[], list[Culprit]],
 ) -> SeriesVerdict:
-    base = {total.name: total.value for total in baseline[0].summary.totals}
-    totals = [
-        against_budget(total, base[total.name], budgets.get(total.name))
-        for total in heads[-1].summary.totals
-        if total.name in base
-    ]
+    totals = against_budgets(heads[-1].summary, baseline[0].summary, budgets)
     totals += _changes(heads, baseline, _measures)
     outcome, moved = _outcome_of(totals)
     if not moved:

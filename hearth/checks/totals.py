@@ -1,13 +1,15 @@
 """Tests of whole-run numbers: noisy ones against their history, exact ones against a budget."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from hearth.checks.noise import robust_deviation, student_bound
 from hearth.checks.verdict import Outcome, TotalChange
-from hearth.summary import Total
+from hearth.summary import Summary, Total
+from hearth.units import plural
 
 FEWEST_RUNS = 5
 STEADY_DEVIATION = 0.02
@@ -47,8 +49,25 @@ def against_history(head: Total, history: Sequence[float]) -> TotalChange:
     return change
 
 
+def against_budgets(head: Summary, base: Summary, budgets: Mapping[str, float]) -> list[TotalChange]:
+    """A total that is a sum over parts is taken over those that both sides have."""
+    before, after = ({total.name: total.value for total in side.totals} for side in (base, head))
+    totals = [total for total in head.totals if total.name in before]
+    if head.parts and base.parts and head.parts.names != base.parts.names:
+        shared = set(head.parts.names) & set(base.parts.names)
+        if shared and len(shared) < max(len(head.parts.names), len(base.parts.names)):
+            before, after = before | base.parts.sums(shared), after | head.parts.sums(shared)
+            among = f" in the {plural(len(shared), head.parts.label)} that both sides have"
+            totals = [replace(total, label=total.label + among * (total.name in head.parts.values)) for total in totals]
+    return [
+        against_budget(replace(total, value=after[total.name]), before[total.name], budgets.get(total.name))
+        for total in totals
+    ]
+
+
 def against_budget(head: Total, base: float, allowed: float | None) -> TotalChange:
     outcome: Outcome = "unchanged"
-    if allowed is not None and abs(head.value - base) > allowed * base * (1 + 1e-9):
+    leeway = head.leeway if allowed else 0
+    if allowed is not None and abs(head.value - base) > max(allowed * base * (1 + 1e-9), leeway):
         outcome = "regressed" if head.value > base else "improved"
     return TotalChange(head.name, head.label, head.unit, base, head.value, allowed, outcome)

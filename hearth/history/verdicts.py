@@ -164,8 +164,11 @@ def verdict_of(run: Run, wait: float) -> Verdict:
 
 
 def diff_url(verdict: SeriesVerdict, finding: Finding | None) -> str:
-    selection = f"#{urlencode({'select': finding.select})}" if finding and finding.select else ""
-    return reverse("diff", args=[verdict.base_artifact, verdict.artifact]) + selection
+    state = {"select": finding.select} if finding and finding.select else {}
+    if finding and finding.head_share is not None:
+        # The finding is in shares. Absolute values would mostly show how busy each machine was.
+        state["compare"] = "share"
+    return reverse("diff", args=[verdict.base_artifact, verdict.artifact]) + (f"#{urlencode(state)}" if state else "")
 
 
 def _baseline_is_being_read(run: Run) -> bool:

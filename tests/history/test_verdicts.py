@@ -14,9 +14,9 @@ def test_it_names_the_culprit_and_links_to_the_difference(commit, check, person,
     assert baseline(verdict) == ["c6", "c5", "c4", "c3", "c2", "c1"]
     url = verdict["artifacts"][0]["url"]
     assert url.startswith("http://testserver/artifacts/")
-    assert url.endswith("#select=score")
+    assert url.endswith("#select=score&compare=share")
     panel = person(project, "viewer").get(f"/runs/{run.public_id}/verdict/").text
-    assert url.removeprefix("http://testserver") in panel
+    assert url.removeprefix("http://testserver").replace("&", "&amp;") in panel
     assert "Leave this run out" not in panel
 
 
