@@ -95,7 +95,7 @@ def stage(project_id: int, content: IO[bytes] | bytes) -> Staged:
 
 def frames_of(blob: Blob) -> Iterator[bytes]:
     """One query per chunk: a single iterator would hold the whole blob in memory."""
-    for position in range(-(-blob.size // CHUNK_BYTES)):
+    for position in range(_chunk_count(blob)):
         yield bytes(Chunk.objects.values_list("content", flat=True).get(blob=blob, position=position))
 
 
@@ -157,22 +157,30 @@ def _erase(blob_id: int) -> None:
 
 def _write_draft(project_id: int, size: int, frames: Iterator[bytes]) -> Blob:
     blob = Blob.objects.create(project_id=project_id, size=size, held_until=timezone.now() + HOLD)
-    position = 0
     try:
-        while True:
+        for position in range(0, _chunk_count(blob), CHUNKS_PER_WRITE):
             release_connection()
             with bulk_writers:
-                if not (batch := list(islice(frames, CHUNKS_PER_WRITE))):
-                    return blob
-                if connection.vendor == "sqlite":
-                    disk.require_room(sum(map(len, batch)))
-                _write_chunks(blob, position, batch)
-            position += len(batch)
-            blob.stored_size += sum(map(len, batch))
+                blob.stored_size += _write_batch(blob, position, list(islice(frames, CHUNKS_PER_WRITE)))
     except Exception:
         # After a full disk above all, the part that was written must not keep the space.
         _leaving_failure_to_housekeeping(lambda: _erase(blob.pk))
         raise
+    if not connection.in_atomic_block:
+        connection.close()  # SQLite's keeps a copy of the last batch, and each of many threads has its own
+    return blob
+
+
+def _write_batch(blob: Blob, position: int, frames: list[bytes]) -> int:
+    size = sum(map(len, frames))
+    if connection.vendor == "sqlite":
+        disk.require_room(size)
+    _write_chunks(blob, position, frames)
+    return size
+
+
+def _chunk_count(blob: Blob) -> int:
+    return -(-blob.size // CHUNK_BYTES)
 
 
 def _leaving_failure_to_housekeeping(tidy: Callable[[], None]) -> None:

@@ -33,9 +33,9 @@ class WatchedStream:
     def read(self, size: int = -1) -> bytes:
         try:
             block = self.stream.read(size)
-        except TimeoutError:
-            raise Problem(408, str(limits.SILENCE_SECONDS.exceeded())) from None
         except OSError as error:
+            if isinstance(error.__cause__, TimeoutError):
+                raise Problem(408, str(limits.SILENCE_SECONDS.exceeded())) from error
             raise Problem(400, CUT_SHORT) from error
         self.count += len(block)
         self.tail = (self.tail + block[-TAIL_BYTES:])[-TAIL_BYTES:]

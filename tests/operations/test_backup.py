@@ -8,6 +8,7 @@ import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from operator import itemgetter
 
 import pytest
 from django.apps import apps
@@ -101,7 +102,7 @@ def test_a_team_grows_from_sqlite_to_postgresql_and_can_go_back(source, postgres
             fields = [field for field in apps.get_model(label)._meta.fields if field.get_internal_type() == "JSONField"]
             for row in rows:
                 row |= {field.name: json.loads(row[field.name] or "null") for field in fields}
-            rows.sort(key=lambda row, key=apps.get_model(label)._meta.pk.attname: row[key])
+            rows.sort(key=itemgetter(apps.get_model(label)._meta.pk.attname))
         return tables
 
     assert comparable(tmp_path / "again") == comparable(source.backup)

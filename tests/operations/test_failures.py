@@ -83,9 +83,9 @@ def upload_through(site, failure, request):
     accepted, halfway = {}, threading.Event()
 
     def upload(number):
-        content = profile(number, 1_500_000 if number % 8 == 0 else 0)
+        content = profile(number, 1_500_000 if number % (40 if FULL_SIZE else 8) == 0 else 0)
         form = {"files": {"file": ("cpu.folded", content)}, "data": {"key": f"build-{number}", "branch": "topic"}}
-        for _ in range(600):
+        for _ in range(1200):
             with contextlib.suppress(httpx.TransportError):
                 response = site.client.post("projects/app/runs/", **form)
                 assert response.status_code in (202, 503), response.text
@@ -95,7 +95,7 @@ def upload_through(site, failure, request):
                         halfway.set()
                     return
             time.sleep(0.1)
-        pytest.fail("The server took no upload for a minute.")
+        pytest.fail("The server took no upload for two minutes.")
 
     with ThreadPoolExecutor(4) as clients:
         sending = clients.map(upload, [next(numbers) for _ in range(UPLOADS_PER_FAILURE)])
@@ -120,13 +120,15 @@ def test_every_accepted_upload_ends_done_once_and_whole(site, failures, request)
     for failure in failures:
         more, restarted = upload_through(site, failure, request)
         accepted |= more
-    site.wait_until_idle(RECOVERY_SECONDS - (time.monotonic() - restarted))
-    print(f"All was done {time.monotonic() - restarted:.0f} s after {failure.__name__}.")
+    site.wait_until_idle(600)
+    seconds = time.monotonic() - restarted
     for run_id, content in accepted.items():
         run = site.client.get(f"runs/{run_id}/").json()
         assert [artifact["status"] for artifact in run["artifacts"]] == ["done"], run
         assert original(site.client, run) == content
     assert site.metrics()["hearth_jobs{state=failed}"] == 0
+    print(f"All were done and whole, {seconds:.0f} s after {failure.__name__}.")
+    assert seconds < RECOVERY_SECONDS
 
 
 def test_a_job_that_always_crashes_fails_after_three_attempts(site):

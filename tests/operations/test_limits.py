@@ -22,6 +22,7 @@ from tests.servers import ended_run, eventually
 HEAD = b'--edge\r\nContent-Disposition: form-data; name="file"; filename="cpu.folded"\r\n\r\n'
 TAIL = b"\r\n--edge--\r\n"
 MULTIPART = "multipart/form-data; boundary=edge"
+FLAME_SVG = '<svg xmlns="http://www.w3.org/2000/svg"><g><title>all (9 samples, 100%)</title></g>'
 embedded_only = pytest.mark.parametrize("backends", ["embedded"], indirect=True)
 
 
@@ -129,8 +130,7 @@ def onion():
 
 def laughs():
     entities = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(10))
-    picture = '<svg xmlns="http://www.w3.org/2000/svg"><g class="graph"><g class="node"><title>&e10;</title></g></g>'
-    return f'<?xml version="1.0"?><!DOCTYPE svg [<!ENTITY e0 "ha">{entities}]>{picture}</svg>'.encode()
+    return f'<?xml version="1.0"?><!DOCTYPE svg [<!ENTITY e0 "ha">{entities}]>{FLAME_SVG}<g>&e10;</g></svg>'.encode()
 
 
 DEEP = 100_000
@@ -141,7 +141,7 @@ BOMBS = {
     "zip": zip_bomb,
     "tar": tar_bomb,
     "XML entities": laughs,
-    "deep XML": lambda: b'<svg xmlns="http://www.w3.org/2000/svg">' + b"<g>" * DEEP + b"</g>" * DEEP + b"</svg>",
+    "deep XML": lambda: FLAME_SVG.encode() + b"<g>" * DEEP + b"</g>" * DEEP + b"</svg>",
     "deep JSON": lambda: b"[" * DEEP + b"]" * DEEP,
     "deep trace": lambda: (
         b'{"traceEvents":[{"ph":"X","name":"a","args":' + b'{"a":' * DEEP + b"1" + b"}" * DEEP + b"}]}"

@@ -95,11 +95,10 @@ def original(api, run):
 
 
 def profile(number, size=0):
-    """Folded stacks that differ for each number, and that compression can at most halve."""
-    names = random.Random(number)
-    lines = [b"main;upload_%d 7\n" % number]
-    lines += [b"main;%s 1\n" % names.randbytes(2000).hex().encode() for _ in range(size // 4008)]
-    return b"".join(lines)
+    """Folded stacks of about that size, which differ for each number and do not compress away."""
+    counts = random.Random(number)
+    lines = (b"main;f %d\n" % counts.getrandbits(32) for _ in range(size // 18))
+    return b"main;upload_%d 7\n" % number + b"".join(lines)
 
 
 def repeated(block, times, start=b""):
