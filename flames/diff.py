@@ -11,28 +11,35 @@ from hearth.errors import BadRequest
 
 
 def compare(base: Profile, head: Profile, metric_name: str = "", *, by_share: bool = False) -> ProfileDiff:
-    base_metric, head_metric = _comparable_metrics(base, head, metric_name)
-    return overlay(base, base_metric, head, head_metric, by_share=by_share)
+    in_base = {(metric.name, metric.unit): metric for metric in base.metrics}
+    pairs = {each.name: (in_base[key], each) for each in head.metrics if (key := (each.name, each.unit)) in in_base}
+    return overlay(base, head, pairs, _comparable_metric(base, head, metric_name), by_share=by_share)
 
 
-def overlay(base: Profile, base_metric: Metric, head: Profile, head_metric: Metric, *, by_share: bool) -> ProfileDiff:
+def overlay(
+    base: Profile, head: Profile, pairs: dict[str, tuple[Metric, Metric]], shown: str, *, by_share: bool
+) -> ProfileDiff:
+    """`pairs` holds a metric of each side by name, and `shown` is one of those names."""
     frames, base_rows, head_rows = _matched_frames(base, head)
     # The -1 of a root picks the 0 at the end, which makes every thread the one merged root.
     labels = [np.array([*rows, 0], np.int32)[side.frame] for side, rows in ((base, base_rows), (head, head_rows))]
     split = len(base.parent)
     parent = np.concatenate([base.parent, np.where(head.parent < 0, -1, head.parent + split)])
     parent, frame, place = tree.merge(parent, np.concatenate(labels), 1)
-    metrics = [
-        Metric(name, metric.unit, tree.sum_by(places, metric.values, len(parent)), metric.samples)
-        for name, metric, places in (("base", base_metric, place[:split]), ("head", head_metric, place[split:]))
-    ]
+    choices = {
+        name: [
+            Metric(side, metric.unit, tree.sum_by(places, metric.values, len(parent)), metric.samples)
+            for side, metric, places in zip(("base", "head"), pair, np.split(place, [split]), strict=True)
+        ]
+        for name, pair in pairs.items()
+    }
     warnings = [f"{name}: {warning}" for name, side in (("Base", base), ("Head", head)) for warning in side.warnings]
     estimated = base.estimated or head.estimated
-    merged = Profile(head.format, frames, [Thread()], parent, frame, metrics, 1, estimated, warnings)
-    return ProfileDiff(merged, head_metric.name, by_share)
+    merged = Profile(head.format, frames, [Thread()], parent, frame, choices[shown], 1, estimated, warnings)
+    return ProfileDiff(merged, shown, by_share, choices)
 
 
-def _comparable_metrics(base: Profile, head: Profile, name: str) -> tuple[Metric, Metric]:
+def _comparable_metric(base: Profile, head: Profile, name: str) -> str:
     base_names, head_names = ([metric.name for metric in side.metrics] for side in (base, head))
     # perf lists events as they first fired, so two runs of one command can differ in their default.
     wanted = [name] if name else [head.metric().name, base.metric().name]
@@ -47,7 +54,7 @@ def _comparable_metrics(base: Profile, head: Profile, name: str) -> tuple[Metric
     if base_metric.unit != head_metric.unit:
         units = f"{base_metric.unit} in the base and {head_metric.unit} in the head"
         raise BadRequest(f"Different units cannot be compared: {shared} is in {units}.")
-    return base_metric, head_metric
+    return shared
 
 
 def _listed(profile: Profile) -> str:

@@ -84,8 +84,7 @@ class ProfileDocument:
             from flames.diff import overlay
 
             before, after = self.profile.metrics
-            difference = overlay(self.profile, before, self.profile, after, by_share=False)
-            difference.metric = "samples"
+            difference = overlay(self.profile, self.profile, {"samples": (before, after)}, "samples", by_share=False)
             return views.diff_export(difference, extension, options)
         if extension in ("svg", "html"):
             return views.export(self.profile, extension, options)

@@ -98,6 +98,8 @@ class ProfileDiff(msgspec.Struct):
     merged: Profile
     metric: str  # the name that both sides give it
     by_share: bool  # compare shares of each side's total; otherwise absolute values
+    # For the viewer's menu: the base and head of every metric that compares, this one too, by name.
+    choices: dict[str, list[Metric]] = {}
 
     @property
     def base(self) -> Metric:

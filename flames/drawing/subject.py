@@ -21,7 +21,7 @@ class Subject:
     def choices(self) -> dict[str, list[Metric]]:
         """By name, all that `metrics` could be."""
         if self.difference:
-            return {self.metric_name: self.metrics}
+            return self.difference.choices or {self.metric_name: self.metrics}
         return {metric.name: [metric] for metric in self.profile.metrics}
 
     @property

@@ -4,6 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from flames.builder import Builder
+from flames.diff import compare
 from flames.model import FrameKind
 from tests.flames.pictures import SHOP, Viewer, difference_of, profile_of
 
@@ -214,6 +215,22 @@ def test_a_diff_shows_vanished_code_by_share_or_absolute(viewer):
     viewer.press("Share")
     assert "Compared by share" in viewer.text(".flames-details")
     assert viewer.table()[0].startswith("+30.0 pt 0.0% 30.0%")
+
+
+def test_a_diff_offers_each_metric_that_both_sides_have(viewer, page):
+    def run(scale, *names):
+        builder = Builder("pprof")
+        for value, name in enumerate(names, 1):
+            builder.add(builder.stack([builder.frame("main")]), value * scale, builder.metric(name, "count"))
+        return builder.finish()
+
+    viewer.open(compare(run(10, "cycles", "faults", "old"), run(30, "cycles", "new", "faults")))
+    assert page.locator("select option").all_inner_texts() == ["cycles", "faults"]
+    assert "10 cycles → 30 cycles" in viewer.text(".flames-details")
+    page.select_option("select", "faults")
+    page.reload()
+    assert viewer.rows()[1] == ["main", "+70"]
+    assert "20 faults → 90 faults" in viewer.text(".flames-details")
 
 
 def test_a_function_lists_its_heaviest_lines(viewer):
