@@ -22,6 +22,7 @@ from flames.model import Frame, FrameKind, Indexes, Metric, Profile, Thread, Tim
 from hearth.errors import UnreadableInput
 
 LONE_SAMPLE_SECONDS = 0.001
+MOST_STEPS_COMPARED = 10_000  # to find the usual interval between samples
 LARGEST_TOTAL = 1e200  # leaves room to square and scale it
 
 
@@ -204,7 +205,8 @@ def _timeline(thread: Indexes, node: Indexes, start: Values, duration: Values, v
     thread, start, duration = thread[order], start[order], duration[order]
     gap = np.append(np.where(thread[1:] == thread[:-1], np.diff(start), np.inf), np.inf)
     steps = gap[(gap > 0) & (gap < np.inf)]
-    interval = np.partition(steps, len(steps) // 2)[len(steps) // 2] if len(steps) else LONE_SAMPLE_SECONDS
+    steps = np.sort(steps[:: len(steps) // MOST_STEPS_COMPARED + 1])
+    interval = steps[len(steps) // 2] if len(steps) else LONE_SAMPLE_SECONDS
     # A sample lasts until the next one, unless the thread was idle in between.
     duration = np.where(np.isfinite(duration), duration, np.where(gap < 2 * interval, gap, interval))
     return Timeline(thread, node[order], start, np.clip(duration, 0, gap), value[order])

@@ -40,7 +40,10 @@ GENERATED = re.compile(
 )
 ADDRESS = re.compile(r"(?:([^`\s]+)`)?0x[0-9a-fA-F]+")
 # Every case above holds one of these. Most names hold none, and this tells so at a fraction of the cost.
-MAY_VARY = re.compile(r"[.:'$(][\d$]|0x|\.cold|\.map|::h|\.(?:py|pyx|rb|js)\)|\$Proxy|Accessor\d|[ds] \d")
+# Each choice starts with a plain character, which lets the search skip ahead.
+MAY_VARY = re.compile(
+    r"\.(?:[\d$]|cold|map|(?:pyx?|rb|js)\))|:(?:[\d$]|:h)|\$(?:[\d$]|Proxy)|'[\d$]|\([\d$]|0x|Accessor\d| (?<=[ds] )\d"
+)
 MAY_START_VARYING = re.compile(rf"_?_(?:R|ZN)|{V8_TIER.pattern}")
 
 

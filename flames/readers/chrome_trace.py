@@ -36,7 +36,8 @@ def read(source: Source) -> Profile:
         v8_cpu.add_recording(builder, recording, thread_of(builder, trace.track(first.pid, first.tid, [])), time_metric)
     _add_samples(builder, trace, time_metric)
     if not (trace.tracks or recordings or trace.document.samples):
-        raise UnreadableInput("The trace holds no slices (events of phase X, B and E) and no samples.")
+        problem = "The trace holds no slices (events of phase X, B and E) and no samples."
+        raise UnreadableInput(" ".join([problem, *trace.warnings]))
     return builder.finish()
 
 

@@ -21,6 +21,11 @@ MARKS = {"_[k]": FrameKind.KERNEL, "_[j]": FrameKind.JIT, "_[i]": FrameKind.INLI
 KINDS = {**MARKS, "_[0]": FrameKind.NORMAL, "_[1]": FrameKind.JIT}
 MOST_TITLE_LINES = 4
 LEAST_PERIOD = 1000
+# A blank line sets a title apart, unless the next line has one too.
+WORDS_AND_NUMBER = re.compile(
+    r"\s*+(?P<words>(?!#|//)[^;\n]{1,100} [^;\n]{0,100}[^;\s\d)\]>]) +\d+ *\n(?P<gap>\s*\n(?=.++\n(?! *\n)))?"
+)
+FIRST_LINE = re.compile(rb"\S[^\n]*")
 
 
 def recognise(source: Source) -> bool:
@@ -35,11 +40,25 @@ def recognise(source: Source) -> bool:
 
 
 def read(source: Source) -> Profile:
+    lines = first_lines(source)
+    doubtful = _doubtful_title(source, lines)
     # A name may end in a number, so a file has two columns only if every line does.
-    has_two = {_counts_in(line) for line in first_lines(source)} - {0} == {2}
-    if profile := (has_two and _read(source, 2)) or _read(source, 1):
-        return profile
-    raise UnreadableInput('No line is a folded stack, which ends in a space and a count, as "main;work 12" does.')
+    has_two = {_counts_in(line) for line in (lines[1:] if doubtful else lines)} - {0} == {2}
+    has_title = bool(doubtful and (doubtful["gap"] or (has_two and _counts_in(lines[0]) == 1)))
+    profile = (has_two and _read(source, 2, has_title)) or _read(source, 1, has_title)
+    if not profile:
+        raise UnreadableInput('No line is a folded stack, which ends in a space and a count, as "main;work 12" does.')
+    if doubtful:
+        fate = "was left out as a title" if has_title else "was counted as a stack. If it is a title, put # before it"
+        profile.warnings.append(f"The first line, {lines[0].strip()[:80]!r}, {fate}.")
+    return profile
+
+
+def _doubtful_title(source: Source, lines: list[str]) -> re.Match[str] | None:
+    """A first line such as "Profile of build 1234", where the stacks below have callees and other roots."""
+    found = WORDS_AND_NUMBER.match(source.head_text)
+    roots = {line.partition(";")[0].strip() for line in lines if ";" in line}
+    return found if found and roots and found["words"] not in roots else None
 
 
 def _counts_in(line: str) -> int:
@@ -69,11 +88,14 @@ class _Tally:
         return np.array([used - 1, np.zeros(len(used)), *sums])
 
 
-def _read(source: Source, columns: int) -> Profile | None:
+def _read(source: Source, columns: int, has_title: bool) -> Profile | None:
     tally = _Tally()
     stacks = Stacks(scan_folded, RECORD_FIELDS, tally.condense)
 
     def scan(text: bytearray, start: int, end: int, is_last: bool) -> int:
+        nonlocal has_title
+        if has_title and (title := FIRST_LINE.search(text, start, end)):
+            text[title.start() : title.end()], has_title = b" " * len(title[0]), False
         if is_last and CUT_OFF in source.warnings:
             end = max(start, text.rfind(NEWLINE, start, end))  # the last count may have lost digits
         return stacks.scan(text, start, end, is_last, columns)

@@ -83,7 +83,8 @@ def _mended(source: Source, text: bytearray) -> bytearray | None:
     if CUT_OFF not in source.warnings:
         has_modules = any(WITH_MODULE.search(line[-LONGEST_TASK:]) for line in first_lines(source))
         ending = last[-LONGEST_TASK:].decode("utf-8", "replace")
-        if not last.strip() or not has_modules or WITH_MODULE.search(ending):
+        is_indent = last.startswith(b"\t ") and last.isspace()  # of a frame whose address never came
+        if not is_indent and (not last.strip() or not has_modules or WITH_MODULE.search(ending)):
             return None
     in_stack = last[:1] in b"\t " and FRAME.match(whole[whole.rfind(NEWLINE) + 1 :].decode("utf-8", "replace"))
     return whole + (f"\n\t0 {LOST}+0x0\n".encode() if in_stack or last.startswith(b"\t") else b"\n")

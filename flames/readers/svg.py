@@ -30,6 +30,7 @@ UNITS = {
     **dict.fromkeys(("s", "seconds"), "seconds"),
 }
 KINDS = {str(kind.value): kind for kind in FrameKind}
+STATED_TOTAL = ".//*[@total_samples]"
 EDGE_TOLERANCE = 1e-4
 # Boxes with no width can share a place. This many are tried as a frame's parent.
 MOST_NEIGHBOURS = 64
@@ -80,6 +81,8 @@ def read(source: Source) -> Profile:
         root.node = builder.child(root.node, lost_frame(builder))
     placed = [root, *(box for _, row in rows for box in row)]
     builder.add_many([box.node for box in placed], [max(box.unclaimed, 0) for box in placed])
+    if root.left == -np.inf and drawing.find(STATED_TOTAL) is None:
+        builder.warn("The root frame is missing, so the total is an estimate from a rounded percentage.")
     if orphans:
         builder.warn(f"{plural(orphans, 'frame')} of {len(boxes):,} lost their parent, and stand under {LOST}.")
     if is_cut_off:
@@ -146,7 +149,7 @@ def _rows(boxes: list[Box], drawing: Element) -> tuple[Box, list[tuple[int, list
 def _lost_root(boxes: list[Box], drawing: Element) -> Box:
     """inferno states the total. Otherwise the widest frame's percentage gives it, nearly."""
     widest = max(boxes, key=lambda box: box.value)
-    stated = drawing.find(".//*[@total_samples]")
+    stated = drawing.find(STATED_TOTAL)
     total: float = round(widest.value * 100 / widest.percent) if widest.percent else 0
     total = total if stated is None else _length(stated, "total_samples")
     return Box("", total, widest.unit, 100, False, -np.inf, np.inf, 0, {})

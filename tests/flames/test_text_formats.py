@@ -116,6 +116,10 @@ def test_a_cut_off_perf_sample_keeps_its_weight_under_a_placeholder():
     assert "(lost frames)" not in [function["name"] for function in read(cut).data(Options())["functions"]]
 
 
+def test_a_perf_sample_cut_in_the_indent_of_a_frame_has_lost_its_callers():
+    assert folded(PERF[:-25]) == ["my app;(lost frames);[libz.so] 3000", STACKS[1]]
+
+
 def test_a_cut_off_compressed_file_never_gives_part_of_a_count():
     cut = gzip.compress(b"a;b 100\na;c 12345\n", 0)[:-11]
     assert folded(cut) == ["a;b 100"]
@@ -141,6 +145,22 @@ def test_folded_says_which_lines_it_left_out():
         "The last line, 4, has no count and was left out. The file may be cut off.",
         "Left out 1 line without a stack and a count (line 1).",
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "stacks", "warning"),
+    [
+        ("CPU of build 1234\r\n\r\na;b 1\r\na;c 2\r\n", ["a;b 1", "a;c 2"], "left out as a title"),
+        ("CPU of build 1234\na;b 1 2\na;c 2 3\n", ["a;b 2", "a;c 3"], "left out as a title"),
+        ("GC thread 7\na;b 1\n", ["GC thread 7", "a;b 1"], "counted as a stack"),
+        ("GC thread 7\n\na;b 1\n\n", ["GC thread 7", "a;b 1"], "counted as a stack"),
+        ("GC thread 7\n\nGC thread;b 1\n", ["GC thread 7", "GC thread;b 1"], None),
+        ("run (a.py:1) 7\n\na;b 1\n", ["a;b 1", "run (a.py:1) 7"], None),
+    ],
+)
+def test_a_title_that_ends_in_a_number_is_never_counted_silently(text, stacks, warning):
+    assert folded(text) == stacks
+    assert [warning in each for each in read(text).warnings] == ([True] if warning else [])
 
 
 def test_two_columns_are_two_metrics():

@@ -46,6 +46,7 @@ def test_every_frame_that_survives_a_cut_keeps_its_total(values, chance):
 def test_a_lost_parent_and_a_lost_root_become_a_placeholder():
     profile = read(svg([("work", 1, 6, 2), ("leaf", 2, 4, 3)]).removesuffix("</svg>\n"))
     assert stacks(profile) == {"(lost frames)": 1, "(lost frames);work": 2, "(lost frames);work;leaf": 4}
+    assert any("the total is an estimate" in warning for warning in profile.warnings)
 
 
 @pytest.mark.parametrize("name", ["thread (23485)", "f (1 samples, 2%)", "g (a.py:3)"])
