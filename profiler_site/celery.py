@@ -23,12 +23,11 @@ app.conf.update(
     broker_connection_max_retries=None,
 )
 if settings.REDIS_URL:
-    app.conf.broker_url = settings.REDIS_URL
+    app.conf.update(broker_url=settings.REDIS_URL)
     app.conf.broker_transport_options = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
 else:
     QUEUE_FOLDER.mkdir(exist_ok=True)
-    app.conf.broker_url = "filesystem://localhost"
-    app.conf.broker_transport = "profiler_site.broker:Transport"
+    app.conf.update(broker_url="filesystem://localhost", broker_transport="profiler_site.broker:Transport")
     app.conf.broker_transport_options = {
         "data_folder_in": str(QUEUE_FOLDER),
         "data_folder_out": str(QUEUE_FOLDER),

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
@@ -51,7 +52,8 @@ class Runner:
         self.stopping.set()
         jobs = list(self.running)
         child.kill_all()
-        _surviving(lambda: [queue.hand_back(job) for job in jobs])
+        for job in jobs:
+            _surviving(partial(queue.hand_back, job))
 
     def drain(self) -> None:
         """Runs jobs until none is left that this worker may take."""

@@ -15,6 +15,7 @@ from prometheus_client import Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from prometheus_client.registry import Collector
+from prometheus_client.samples import Sample
 
 from hearth.accounts.models import Project
 from hearth.jobs import queue
@@ -53,13 +54,11 @@ class Figures(Collector):
 
 
 def _tallied() -> Iterator[Metric]:
-    samples = [(*json.loads(sample), value) for sample, value in Tally.objects.values_list("sample", "value")]
+    samples = [Sample(**json.loads(tally.sample), value=tally.value) for tally in Tally.objects.all()]
     # The format wants a histogram's buckets together, and rising.
-    samples.sort(key=lambda each: (sorted({**each[1], "le": ""}.items()), each[0], float(each[1].get("le", 0))))
+    samples.sort(key=lambda each: (sorted((each.labels | {"le": ""}).items()), float(each.labels.get("le", "inf"))))
     for family in (Metric(*description) for description in TALLIED):
-        for name, labels, value in samples:
-            if name.rpartition("_")[0] == family.name:
-                family.add_sample(name, labels, value)
+        family.samples = [sample for sample in samples if sample.name.rpartition("_")[0] == family.name]
         yield family
 
 

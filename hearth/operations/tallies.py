@@ -27,10 +27,7 @@ class Counters:
         self.lock = threading.Lock()
 
     def add(self, name: str, amount: float = 1, **labels: str) -> None:
-        with self.lock:
-            if not self.pending:
-                self._flush_soon()
-            self.pending[json.dumps([name, labels], sort_keys=True)] += amount
+        self._add(json.dumps({"name": name, "labels": labels}, sort_keys=True), amount)
 
     def observe(self, name: str, seconds: float, **labels: str) -> None:
         for bound in BUCKETS:
@@ -46,8 +43,13 @@ class Counters:
         except (DatabaseError, InterfaceError) as error:
             logger.debug("counters kept for later", extra={"error": str(error)})
             for sample, amount in taken.items():
-                name, labels = json.loads(sample)
-                self.add(name, amount, **labels)
+                self._add(sample, amount)
+
+    def _add(self, sample: str, amount: float) -> None:
+        with self.lock:
+            if not self.pending:
+                self._flush_soon()
+            self.pending[sample] += amount
 
     def _flush_soon(self) -> None:
         def flush_and_close() -> None:

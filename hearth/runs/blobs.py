@@ -82,7 +82,7 @@ def staging(project_id: int, contents: Iterable[IO[bytes] | bytes]) -> Iterator[
 def stage(project_id: int, content: IO[bytes] | bytes) -> Staged:
     file = io.BytesIO(content) if isinstance(content, bytes) else content
     file.seek(0)
-    sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     staged = Staged(project_id, sha256, file.seek(0, io.SEEK_END))
     file.seek(0)
     frames = map(zstd.compress, iter(lambda: file.read(CHUNK_BYTES), b""))

@@ -3,6 +3,7 @@
 import fcntl
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
@@ -21,6 +22,13 @@ def release_connection() -> None:
     """Hands a pooled connection back before a long wait, so that slow clients cannot use up the pool."""
     if connection.vendor == "postgresql" and not connection.in_atomic_block:
         connection.close()
+
+
+def unpooled_connection() -> Any:
+    """To PostgreSQL. If it cannot be reached this says why, where the pool would only time out."""
+    backend: Any = connection
+    with backend.wrap_database_errors:
+        return backend.Database.connect(**backend.get_connection_params())
 
 
 def is_outage(error: BaseException) -> bool:
@@ -84,7 +92,7 @@ def migration_lock() -> Iterator[None]:
             yield
         return
     # On a connection of its own, as the migrations commit on Django's.
-    with connection.wrap_database_errors, connection.Database.connect(**connection.get_connection_params()) as lock:
+    with unpooled_connection() as lock:
         lock.execute("SELECT pg_advisory_xact_lock(hashtext('hearth migrations'))")
         yield
 

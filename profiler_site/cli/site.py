@@ -46,11 +46,11 @@ def open_database() -> None:
 def database_errors() -> Iterator[None]:
     from django.db import DatabaseError, connection
 
+    from hearth.web.database import unpooled_connection
+
     try:
         if connection.vendor == "postgresql":
-            # Outside the pool, which would hide why a database cannot be reached behind a timeout.
-            with connection.wrap_database_errors:
-                connection.Database.connect(**connection.get_connection_params()).close()
+            unpooled_connection().close()
         yield
     except DatabaseError as error:
         raise HearthError(f"Cannot use the database: {str(error).splitlines()[0]}") from error

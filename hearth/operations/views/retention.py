@@ -30,7 +30,7 @@ def retention(request: HttpRequest, slug: str) -> HttpResponse:
     given = request.POST if request.method == "POST" else request.GET
     initial = forms.model_to_dict(current) if current else {}
     form = RuleForm(given or None, initial=initial, label_suffix="")
-    context = {
+    context: dict[str, object] = {
         "project": project,
         "current": current,
         "form": form,
