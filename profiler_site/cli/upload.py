@@ -53,9 +53,8 @@ def upload(paths: tuple[Path, ...], project: str, wait: bool, check: bool, outpu
     # With a key, a retry of a request that did arrive adds nothing.
     fields |= {"ancestor": build.ancestors, "key": build.key or uuid.uuid4().hex, "repository": build.repository_url}
     run = _send(client, quote(project, safe=""), paths, fields | options_from(given).values, wait or check)
-    for artifact in run["artifacts"]:
-        if artifact["new_series"] and artifact["status"] != "failed":
-            note(f"{artifact['filename']} starts the new series {artifact['name']!r}.")
+    for name in dict.fromkeys(artifact["name"] for artifact in run["artifacts"] if artifact["new_series"]):
+        note(f"This upload starts the new series {name!r}.")
     if check:
         from profiler_site.cli.check import report_check
 

@@ -81,7 +81,7 @@ def test_drop_send_compare_and_share(server, admin_cookies, page, filename, befo
     expect_picture(page)
     expect(page.locator("h1")).to_contain_text(cause)
 
-    page.get_by_role("button", name="Share", exact=True).last.click()
+    page.locator(".answer").get_by_role("button", name="Share").click()
     page.get_by_role("button", name="Create link").click()
     expect(page.locator("#share pre")).to_contain_text("/s/")
     link = page.locator("#share pre").text_content()
