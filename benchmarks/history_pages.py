@@ -46,6 +46,10 @@ def run(bench: Bench) -> None:
         "a heavy function's history": f"{page}row/?name=function1",
         "a light function's history": f"{page}row/?name=function{FUNCTIONS - 1}",
         "a stored verdict": f"/runs/{newest.public_id}/verdict/",
+        "the API's list of runs": "/api/v1/projects/large/runs/",
+        "a run": f"/runs/{newest.public_id}/",
+        "search": "/search/?q=function12",
+        "list of projects": "/",
     }
     for job, url in pages.items():
         with CaptureQueriesContext(connection) as queries:
