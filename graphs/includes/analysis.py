@@ -103,6 +103,10 @@ class Analysis:
             self._library_bytes[mask] = float(self._library_sizes[np.flatnonzero(bits)].sum())
         return float(self._assumed_sizes[files].sum()) + self._library_bytes[mask]
 
+    def is_standard(self, file: int) -> bool:
+        """It is only named, and its estimate comes from g++'s header of that name."""
+        return bool(self._library_masks.get(file))
+
     def saving(self, site: int) -> str:
         """What removing the line saves, in words."""
         costs, units = self.costs, self.costs.saved_units[site]

@@ -138,13 +138,15 @@ def _causes(old: Side, new: Side, unit_pairs: list[tuple[int, int]]) -> list[Cau
         starts = starts[np.isin(graph.includer[starts], reach)]
         starts = starts[was_read[new.shared[graph.includer[starts]]] & (graph.line[starts] != SOMEHOW)]
         own_first = sorted(starts.tolist(), key=lambda site: not analysis.is_own[graph.includer[site]])
+        # Standard headers that are only named share much, so a new one costs what it adds to the old ones.
+        named = reach[was_read[new.shared[reach]] & (graph.origins[reach] == Origin.SYSTEM)]
         for site, files in _share_out(new, first_site, sites, own_first, set(fresh.tolist())).items():
             cause = causes.setdefault(site, Cause(site))
             cause.units.append(unit)
             cause.counts.append(len(files))
             cause.files.update(files)
             cause.known_bytes += float(np.maximum(graph.sizes[files], 0).sum())
-            cause.estimated_bytes += analysis.estimate(np.array(files, np.int32))
+            cause.estimated_bytes += analysis.estimate(np.append(named, files)) - analysis.estimate(named)
     return sorted(causes.values(), key=lambda cause: (-cause.estimated_bytes, cause.site))
 
 

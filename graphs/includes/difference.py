@@ -199,7 +199,9 @@ def sentence(side: Side, cause: Cause, *, is_gain: bool) -> str:
     units = in_units(len(cause.units), len(graph.roots))
     unknown = sorted(graph.paths[file] for file in cause.files if graph.origins[file] >= Origin.SYSTEM)
     if graph.origins[graph.included[cause.site]] >= Origin.SYSTEM:
-        return f"{start}{',' if units else ''}{units}. Its cost is unknown, as the input does not hold it."
+        usual = f"; g++'s own would come to about {format_value(cause.estimated_bytes, 'bytes')} in all"
+        usual *= side.analysis.is_standard(int(graph.included[cause.site]))
+        return f"{start}{',' if units else ''}{units}. Its cost is unknown, as the input does not hold it{usual}."
     most, direction = max(cause.counts), "more" if is_gain else "fewer"
     headers = ("up to " if min(cause.counts) < most else "") + plural(most, f"{direction} header")
     is_sized = all(graph.sizes[file] >= 0 or graph.origins[file] >= Origin.SYSTEM for file in cause.files)

@@ -1,4 +1,19 @@
-from tests.includes.support import HEAVIER_SHOP, NO_OPTIONS, SHOP, check, diff, drawn, over_budget, read, view
+from hearth.units import format_value
+from tests.includes.support import (
+    HEAVIER_SHOP,
+    KIND,
+    NO_OPTIONS,
+    SHOP,
+    check,
+    database,
+    diff,
+    drawn,
+    over_budget,
+    read,
+    totals,
+    view,
+    write,
+)
 
 ITEM, MONEY = "include/shop/item.h", "include/shop/money.h"
 BIG = {"include/big/all.h": '#include "a.h"\n#include "b.h"\n', "include/big/a.h": " " * 90_000, "include/big/b.h": ""}
@@ -25,6 +40,9 @@ def test_a_costly_include_is_named_with_its_cost():
 def test_sources_alone_name_a_new_library_and_say_that_its_cost_is_unknown():
     difference = diff(SHOP, HEAVIER_SHOP)
     assert difference.headline().startswith(f"`{ITEM}:3` now includes `<regex>`, in 2 of 3 units. Its cost is unknown")
+    growth = totals(difference.head)["bytes_estimated"] - totals(difference.base)["bytes_estimated"]
+    assert f"g++'s own would come to about {format_value(growth, 'bytes')}" in difference.headline()
+    assert "g++" not in diff(SHOP, with_line(SHOP, ITEM, "#include <boost/asio.hpp>")).headline()
     data = difference.data(NO_OPTIONS)
     assert (data["added"], data["added_edges"], data["removed_edges"]) == (["regex"], [(ITEM, "regex")], [])
 
@@ -128,3 +146,18 @@ def test_a_shared_licence_does_not_make_two_files_one():
     head = {"m.c": f'{licence}#include "new.h"\n', "new.h": f"{licence}int fresh();\n"}
     data = diff(base, head).data(NO_OPTIONS)
     assert (data["added"], data["removed"]) == (["new.h"], ["old.h"])
+
+
+def test_the_way_to_a_trifle_in_a_library_is_not_drawn(hearth, tmp_path):
+    library = {"lib.h": "#ifdef MORE\n#include <trifle.h>\n#endif\n", "trifle.h": "int a;\n"}
+    write(tmp_path / "library", library)
+    models = []
+    for side, first_line in (("base", ""), ("head", '#include "big.h"\n')):
+        files = {"m.cpp": f"{first_line}#include <lib.h>\n", "big.h": "#define MORE\n" + " " * 90_000}
+        top = tmp_path / side
+        write(top, {**files, **database(top, files, flags=f"-I{tmp_path / 'library'}")})
+        hearth("includes", "capture", top / "build/compile_commands.json", "--top", top, "-o", top / "out")
+        models.append(read(top / "out"))
+    difference = KIND.diff(*models, NO_OPTIONS)
+    assert len(difference.changes.gains) == 2
+    assert [edge["to"] for edge in drawn(difference)["edges"] if edge["from"] == "m.cpp"] == ["big.h"]

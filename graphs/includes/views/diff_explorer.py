@@ -20,6 +20,7 @@ from hearth.units import format_change, plural
 
 CAUSES_DRAWN = 6
 CHAINS_PER_CAUSE = 3
+TRIFLING_SHARE = 0.02  # of the costliest cause
 FOLDED_BOXES = MOST_BOXES * 3 // 4
 # Files and the edges between them, by their shared names, that are drawn together or not at all.
 Piece = tuple[list[str], list[tuple[str, str]]]
@@ -167,6 +168,13 @@ class DiffExplorer:
             (changes.base, cause) for cause in changes.losses
         ]
         causes = sorted(causes, key=lambda pair: -pair[1].estimated_bytes)[:CAUSES_DRAWN]
+        # One new include often turns on a few trifles deep in the libraries.
+        causes = [
+            (side, cause)
+            for side, cause in causes
+            if side.analysis.is_own[side.graph.includer[cause.site]]
+            or cause.estimated_bytes >= TRIFLING_SHARE * causes[0][1].estimated_bytes
+        ]
         for side, cause in causes:
             yield list(_ends(side, cause.site)), [_ends(side, cause.site)]
         for _, site in changes.new_cycles[:CAUSES_DRAWN]:
