@@ -11,6 +11,10 @@ from tests.servers import Server, ended_run
 
 HOSTILE = "<img src=x onerror=alert(1)>'|=cmd()</script><b id=injected>"
 WIDE, NARROW = {"width": 1440, "height": 900}, {"width": 390, "height": 800}
+OVERFLOWING = """() => document.documentElement.scrollWidth <= innerWidth ? [] : [
+  [...document.querySelectorAll("body *:not(.scrolls *)")]
+    .findLast((each) => each.getBoundingClientRect().right > innerWidth)?.outerHTML.slice(0, 120)
+]"""
 
 
 def hostile_files(step):
@@ -32,7 +36,7 @@ def site(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("pages")) as server, server.api(server.token("app", "--name", HOSTILE)) as api:
         runs = []
         for step in (0, 1):
-            files = [("file", (f"{name} <i>'.txt", content)) for name, content in hostile_files(step).items()]
+            files = [("file", (f"{name} <u>'.txt", content)) for name, content in hostile_files(step).items()]
             fields = {"commit": f"{step}{HOSTILE}", "label": f"{HOSTILE}=x", "pull_request": HOSTILE * step}
             fields["branch"] = HOSTILE if step else "main"
             runs.append(ended_run(api, api.post("projects/app/runs/", files=files, data=fields).json()["id"]))
@@ -82,9 +86,9 @@ def test_pages_keep_names_as_text_fit_the_screen_and_pass_axe(site, page, scheme
         page.wait_for_selector("body:not(:has(.busy, #viewer:not([data-ready])))")
         violations = Axe().run(page).response["violations"]
         faults += [(path, each["id"]) for each in violations if each["impact"] in ("serious", "critical")]
-        faults += [(path, "markup")] * page.locator("#injected, img[src=x], main i").count()
-        faults += [(path, "overflow")] * page.evaluate("document.documentElement.scrollWidth > innerWidth")
-    assert faults == []
+        faults += [(path, "markup")] * page.locator("#injected, img[src=x], u").count()
+        faults += [(path, "too wide", element) for element in page.evaluate(OVERFLOWING)]
+    assert not faults, "\n".join(map(str, faults))
 
 
 def test_a_link_opens_at_the_view_that_was_on_screen(site, page):
