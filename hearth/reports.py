@@ -22,7 +22,7 @@ class Column(msgspec.Struct):
     title: str
     unit: str = ""  # empty for text
     change: bool = False  # signed, and more is worse
-    code: bool = False  # a name from the input
+    code: bool = False  # a name from the input; other text is a sentence
 
     def format(self, cell: Cell) -> str:
         if cell is None or isinstance(cell, str):
@@ -36,6 +36,11 @@ class Table(msgspec.Struct):
     rows: list[list[Cell]]
     note: str = ""  # what is left out or estimated
     selects: list[str] = []  # per row, what the viewer's `select` state takes to show it
+
+    def without_blank_columns(self) -> "Table":
+        kept = [place for place in range(len(self.columns)) if any(row[place] not in ("", None) for row in self.rows)]
+        rows = [[row[place] for place in kept] for row in self.rows]
+        return msgspec.structs.replace(self, columns=[self.columns[place] for place in kept], rows=rows)
 
     def formatted_rows(self) -> list[list[str]]:
         return [[column.format(cell) for column, cell in zip(self.columns, row, strict=True)] for row in self.rows]
@@ -60,7 +65,7 @@ def printable(text: str) -> str:
 
 def to_text(report: Report) -> str:
     lines = [report.headline, *report.notes, *(f"Warning: {warning}" for warning in report.warnings)]
-    for table in report.tables:
+    for table in map(Table.without_blank_columns, report.tables):
         if not table.rows:
             continue
         rows = [[column.title for column in table.columns], *table.formatted_rows()]
@@ -77,7 +82,7 @@ def to_text(report: Report) -> str:
 def to_markdown(report: Report) -> str:
     blocks = [f"**{markdown_sentence(report.headline)}**", *map(markdown_sentence, report.notes)]
     blocks += [f"> Warning: {markdown_sentence(warning)}" for warning in report.warnings]
-    for table in report.tables:
+    for table in map(Table.without_blank_columns, report.tables):
         if not table.rows:
             continue
         rows = [[_markdown_text(column.title) for column in table.columns]]
@@ -113,7 +118,11 @@ def markdown_sentence(sentence: str) -> str:
 
 
 def _markdown_cell(text: str, column: Column) -> str:
-    return quoted(printable(text)).replace("|", "\\|") if column.code and text else _markdown_text(text)
+    parts = sentence_parts(quoted(text) if column.code and text else text)
+    # A pipe ends a cell even inside a code span.
+    return "".join(
+        quoted(printable(part)).replace("|", "\\|") if code else _markdown_text(part) for part, code in parts
+    )
 
 
 def _markdown_text(text: str) -> str:

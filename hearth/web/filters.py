@@ -62,6 +62,7 @@ def server_url(context: template.Context) -> str:
 @register.inclusion_tag("report_table.html")
 def report_table(table: reports.Table, viewer_url: str | None = None) -> dict[str, object]:
     """With a viewer's address ("" for this page), each row's first name links to its place in the picture."""
+    table = table.without_blank_columns()
     name_column = next((column for column in table.columns if column.code), None)
     selects = table.selects if viewer_url is not None else []
     rows = []
