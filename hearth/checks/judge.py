@@ -20,6 +20,7 @@ FEWEST_SAMPLES = 100
 COARSEST_SENSITIVITY = 0.5
 MOST_CULPRITS = 10
 MOST_NAMED = 3
+NO_BUDGET = "the two sides share no total that has a budget"
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def _judge_exact(
     outcome, moved = _outcome_of(totals)
     if not moved:
         if all(total.allowed is None for total in totals):
-            return SeriesVerdict("inconclusive", "the two sides share no total that has a budget", totals=totals)
+            return SeriesVerdict("inconclusive", NO_BUDGET, totals=totals)
         return SeriesVerdict("unchanged", "every total is within its budget", totals=totals)
     verdict = SeriesVerdict(outcome, describe(moved), totals=totals)
     if outcome == "regressed":
@@ -137,7 +138,15 @@ def _judge_noisy(heads: Sequence[Observation], baseline: Sequence[Observation]) 
     if not has_total and verdict.verdict != "regressed":
         advice = quoted(f"--measure {CPU_SECONDS}=…")
         verdict.notes.append(f"The total is too noisy to show an even slowdown of everything. Send {advice} for that.")
+    _add_lines(verdict.culprits + verdict.improvements, after[-1])
     return verdict
+
+
+def _add_lines(findings: list[Finding], head: Summary) -> None:
+    if findings and head.lines is not None:
+        lines = dict(zip(zip(head.names, head.files, strict=True), head.lines.tolist(), strict=True))
+        for finding in findings:
+            finding.line = lines.get((finding.name, finding.file)) or None
 
 
 def _measures(run: Observation) -> list[Total]:
@@ -180,7 +189,7 @@ def _grown_bodies(before: list[Summary], after: list[Summary]) -> list[Finding]:
 def _notes(found: ShareFindings) -> list[str]:
     pairs = [f"{quoted(old[0])} as {quoted(new[0])}" for old, new in found.renames.items() if old[0] != new[0]]
     more = f", and {len(pairs) - MOST_NAMED} more" if len(pairs) > MOST_NAMED else ""
-    notes = [f"Taken as renamed: {', '.join(pairs[:MOST_NAMED])}{more}."] if pairs else []
+    notes = [f"Taken as renamed or replaced: {', '.join(pairs[:MOST_NAMED])}{more}."] if pairs else []
     notes += [
         f"{quoted(finding.name)} may add {format_value(finding.effect or 0, 'share')}, which chance could explain. "
         "Three profiles under one name would settle it."

@@ -1,5 +1,6 @@
 """A verdict for people."""
 
+from itertools import takewhile
 from urllib.parse import quote
 
 from hearth import reports
@@ -44,12 +45,18 @@ def to_markdown(verdict: Verdict) -> str:
 
 
 def _brief(one: SeriesVerdict, verdict: Verdict) -> Report:
-    """Among several series, one that did not change gets a single line."""
-    return Report(headline(one)) if one.verdict == "unchanged" and len(verdict.artifacts) > 1 else to_report(one)
+    """Among several series, one that did not change or has an earlier one's culprits gets a single line."""
+    earlier = takewhile(lambda other: other is not one, verdict.artifacts)
+    is_repeat = bool(one.culprits) and any(other.culprits == one.culprits for other in earlier)
+    is_dull = one.verdict == "unchanged" and len(verdict.artifacts) > 1
+    return Report(headline(one)) if is_repeat or is_dull else to_report(one)
 
 
 def _findings(title: str, findings: list[Finding]) -> Table:
     if all(finding.effect is None for finding in findings):
+        if not any(finding.place for finding in findings):
+            rows: list[list[reports.Cell]] = [[one.name, _without_name(one)] for one in findings]
+            return Table(title, [Column("Cause", code=True), Column("What it did")], rows)
         columns = [Column("Cause", code=True), Column("Where", code=True), Column("What it did")]
         return Table(title, columns, [[finding.name, finding.place, finding.detail] for finding in findings])
     columns = [Column("Function", code=True), Column("File", code=True), Column("Of the run", "share", change=True)]
@@ -57,8 +64,12 @@ def _findings(title: str, findings: list[Finding]) -> Table:
     return Table(
         title,
         columns,
-        [[one.name, one.file, one.effect, one.base_share, one.head_share, call_path(one)] for one in findings],
+        [[one.name, one.place, one.effect, one.base_share, one.head_share, call_path(one)] for one in findings],
     )
+
+
+def _without_name(finding: Finding) -> str:
+    return finding.detail.removeprefix(f"{quoted(finding.name)} ").replace("`", "")
 
 
 def totals_table(verdict: SeriesVerdict) -> Table:

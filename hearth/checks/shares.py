@@ -25,6 +25,7 @@ EXACT_SAMPLES = 100_000  # what a profile of exact values counts as
 ALREADY_THERE = 0.75
 SMALLEST_TOTAL_NOISE = 0.02
 MOST_FINDINGS = 5
+FEWEST_SAMPLES_RENAMED = 10
 
 
 @dataclass
@@ -54,6 +55,11 @@ class Round:
     total_growth: float  # in logs, like its noise
     total_noise: float
 
+    def is_old(self, column: int) -> bool:
+        """The nearest baseline run had most of this growth already."""
+        base = self.base[column]
+        return bool(self.nearest[column] - base >= ALREADY_THERE * (self.head[column] - base))
+
 
 def compare_shares(baseline: Sequence[Summary], heads: Sequence[Summary]) -> ShareFindings:
     """`baseline` is nearest first."""
@@ -77,7 +83,7 @@ class ShareTest:
         self.is_open[[column for column in donors | receivers if column != TOP and self.by_body[column]]] = False
 
     def findings(self) -> ShareFindings:
-        found = ShareFindings(renames=self.renames)
+        found = ShareFindings(renames=self._notable_renames())
         removed: list[int] = []
         for _ in range(MOST_FINDINGS):
             test = self._round(removed)
@@ -88,15 +94,14 @@ class ShareTest:
             if not test.passing.any():
                 if test.suspect.any() and not found.slower:
                     column = self._blame(int(np.where(test.suspect, test.t, 0).argmax()), test)
-                    found.suspects.append(self._finding(column, float(test.effect[column])))
+                    if not test.is_old(column):
+                        found.suspects.append(self._finding(column, float(test.effect[column])))
                 break
             column = self._blame(self._strongest(test), test)
-            change = test.head[column] - test.base[column]
-            if change < 0:
+            if test.head[column] < test.base[column]:
                 group = found.faster
             else:
-                is_old = test.nearest[column] - test.base[column] >= ALREADY_THERE * change
-                group = found.inherited if is_old else found.slower
+                group = found.inherited if test.is_old(column) else found.slower
             group.append(self._finding(column, float(test.effect[column])))
             # Without this, one function's speed-up would make all the others look slower.
             removed.append(column)
@@ -104,6 +109,13 @@ class ShareTest:
         for group in (found.slower, found.faster):
             group.sort(key=lambda finding: -abs(finding.effect or 0))
         return found
+
+    def _notable_renames(self) -> dict[Key, Key]:
+        """The largest first. Functions of a few samples come and go by chance, and pair up by chance."""
+        shares = dict(zip(self.panel.keys, self.panel.shares[self.head].mean(axis=0).tolist(), strict=True))
+        least = max(SMALLEST_SHARE, FEWEST_SAMPLES_RENAMED / self.samples[self.head].sum())
+        pairs = sorted(self.renames.items(), key=lambda pair: -shares.get(pair[1], 0))
+        return {old: new for old, new in pairs if shares.get(new, 0) >= least}
 
     def _round(self, removed: list[int]) -> Round | None:
         totals, selves, wholes = self.panel.without(
@@ -114,8 +126,10 @@ class ShareTest:
         if left.min() < SMALLEST_SHARE:
             return None
         shares = np.where(self.by_body, selves, totals) / wholes[:, None]
-        shares[self.base] += self.extracted / left[self.head].mean()
-        shares[self.head] += self.inlined / left[self.base].mean()
+        # Moved work goes when its function does, as it may with an earlier finding's stacks.
+        kept = totals.sum(axis=0) / np.maximum(self.panel.totals.sum(axis=0), np.finfo(float).tiny)
+        shares[self.base] += self.extracted * kept / left[self.head].mean()
+        shares[self.head] += self.inlined * kept / left[self.base].mean()
         before, after = to_angle(shares[self.base]), to_angle(shares[self.head])
         base_angle, head_angle = before.mean(axis=0), np.median(after, axis=0)
         base, head = to_share(base_angle), to_share(head_angle)

@@ -21,11 +21,13 @@ class Finding(msgspec.Struct):
     base_share: float | None = None
     head_share: float | None = None
     path: list[str] = []  # its usual callers, outermost first
+    repository_path: str = ""  # `file` less the checkout's folder, where that is known
 
     @property
     def place(self) -> str:
         """Its file and line, unless its name says them."""
-        place = f"{self.file}:{self.line}" if self.file and self.line else self.file
+        file = self.repository_path or self.file
+        place = f"{file}:{self.line}" if file and self.line else file
         return "" if place in self.name else place
 
 

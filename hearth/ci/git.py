@@ -23,6 +23,9 @@ class Checkout:
             return ""
         return self._ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
+    def top(self) -> str:
+        return self._ask("rev-parse", "--show-toplevel")
+
     def branch(self) -> str:
         return self._ask("branch", "--show-current")
 

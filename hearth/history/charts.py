@@ -15,6 +15,7 @@ from hearth.units import format_change, format_value
 
 BAND_DEVIATIONS = 2
 SMALLEST_STEP = 0.03  # of the typical value
+SMALLEST_EXACT_STEP = 0.001  # of the value before: a comment changes a header set's bytes
 COMMIT_LABELS = 6
 
 
@@ -88,7 +89,8 @@ class LineChart:
         values = np.array([dot.value for dot in self.counted], float)
         noise = 0 if is_exact else noise_of(values)
         smallest = SMALLEST_STEP * abs(float(np.median(values)))
-        steps = (np.flatnonzero(np.diff(values)) + 1).tolist() if is_exact else find_steps(values, smallest)
+        is_step = np.abs(np.diff(values)) > SMALLEST_EXACT_STEP * np.abs(values[:-1])
+        steps = (np.flatnonzero(is_step) + 1).tolist() if is_exact else find_steps(values, smallest)
         bounds = pairwise([0, *steps, len(values)])
         self.levels = [
             (self.counted[start:end], float(np.median(part)), BAND_DEVIATIONS * (noise_of(part) or noise))

@@ -11,7 +11,7 @@ from django.urls import reverse
 
 from hearth.accounts.secrets import digest_of_json
 from hearth.checks.explaining import culprits_between
-from hearth.checks.judge import judge
+from hearth.checks.judge import NO_BUDGET, judge
 from hearth.checks.verdict import BaselineRun, Finding, SeriesVerdict, Verdict
 from hearth.errors import HearthError
 from hearth.history import timeline
@@ -44,6 +44,10 @@ class Comparison:
         verdict = judge(observe(self.heads[::-1])[::-1], observe(entries), self.budgets, self._explain)
         verdict.name, verdict.kind, verdict.artifact = str(self.series), self.series.kind, self.heads[-1].artifact_id
         verdict.notes += self.baseline.notes
+        folder = self.series.project.source_prefix.rstrip("/") + "/"
+        for finding in verdict.culprits + verdict.improvements:
+            if folder != "/" and finding.file.startswith(folder):
+                finding.repository_path = finding.file.removeprefix(folder)
         if entries:
             verdict.baseline = [BaselineRun(entry.run_id, entry.commit) for entry in entries]
             verdict.base_artifact = entries[0].artifact_id
@@ -91,6 +95,14 @@ class Plan:
 
     def verdict(self) -> Verdict:
         verdicts = [self._with_advice(comparison) for comparison in self.comparisons]
+        # A time trace is also a header set, in which nothing is exact. That must not leave every run inconclusive.
+        judged = {verdict.name for verdict in verdicts if verdict.reason != NO_BUDGET}
+        verdicts = [verdict for verdict in verdicts if verdict.reason != NO_BUDGET or verdict.name not in judged]
+        # An xplane.pb is a profile and an HLO module under one name.
+        names = [verdict.name for verdict in verdicts]
+        for verdict in verdicts:
+            if names.count(verdict.name) > 1:
+                verdict.name += f" ({settings.KINDS[verdict.kind].label})"
         verdicts += [
             SeriesVerdict("error", "it could not be read", notes=artifact.error.splitlines(), name=artifact.filename)
             for artifact in self.failed
@@ -104,7 +116,9 @@ class Plan:
     def _with_advice(self, comparison: Comparison) -> SeriesVerdict:
         verdict, series = comparison.verdict(), comparison.series
         if not comparison.baseline.entries:
-            verdict.reason += f"; upload it from {quoted(self.run.project.default_branch)} to start one"
+            branch = self.run.project.default_branch
+            is_first = self.run.branch == branch and not self.run.pull_request
+            verdict.reason += "; this run starts one" if is_first else f"; upload it from {quoted(branch)} to start one"
             if not series.points.exclude(run=self.run).exists():
                 verdict.notes.append(NAME_ADVICE)
         return verdict
@@ -168,6 +182,7 @@ def diff_url(verdict: SeriesVerdict, finding: Finding | None) -> str:
     if finding and finding.head_share is not None:
         # The finding is in shares. Absolute values would mostly show how busy each machine was.
         state["compare"] = "share"
+        state |= {"in": finding.file} if finding.file else {}
     return reverse("diff", args=[verdict.base_artifact, verdict.artifact]) + (f"#{urlencode(state)}" if state else "")
 
 

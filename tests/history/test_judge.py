@@ -8,7 +8,7 @@ from hearth.checks.judge import Observation, judge
 from hearth.checks.noise import student_bound
 from hearth.checks.panel import Panel
 from hearth.checks.steps import find_steps
-from hearth.checks.verdict import SeriesVerdict, Verdict
+from hearth.checks.verdict import Finding, SeriesVerdict, Verdict
 from hearth.kinds import Culprit
 from hearth.summary import Total
 from tests.history.profiles import PROGRAM, noisy, summary_of
@@ -119,6 +119,34 @@ def test_a_run_is_not_blamed_for_what_its_parent_had():
     verdict = verdict_on(slow, runs(slow, 1, seed=50) + runs(PROGRAM, 19))
     assert verdict.verdict == "unchanged"
     assert "already was" in verdict.notes[0]
+
+
+def test_a_slight_slowdown_that_the_parent_had_is_no_suspect():
+    slow = PROGRAM | {"main;work;score": 40}
+    for count in range(1, 6):
+        assert verdict_on(slow, runs(slow, count, seed=50) + runs(PROGRAM, 8)).suspects == []
+
+
+def test_what_a_culprit_stopped_calling_is_no_culprit():
+    base = PROGRAM | {"main;dedupe;assign": 4, "main;dedupe;assign;grow": 6}
+    verdict = verdict_on(PROGRAM | {"main;dedupe": 30, "main;dedupe;fold": 40}, runs(base))
+    assert names(verdict.culprits) == ["dedupe"]
+
+
+def test_functions_of_a_few_samples_are_not_called_renamed():
+    verdict = verdict_on(PROGRAM | {"main;wake": 0.8}, runs(PROGRAM | {"main;sleep": 0.8}))
+    assert not any("renamed" in note for note in verdict.notes)
+
+
+def test_a_culprit_has_its_heaviest_line():
+    (head,) = runs(PROGRAM | {"main;work;score": 47}, 1, seed=99)
+    head.summary.lines = np.array([12 * (name == "score") for name in head.summary.names], np.int32)
+    assert judge([head], runs(PROGRAM), {}).culprits[0].line == 12
+
+
+def test_series_with_the_same_culprits_list_them_once():
+    both = [SeriesVerdict("regressed", "it grew", [Finding("layer", "m.py", 3)], name=name) for name in "ab"]
+    assert report.to_text(Verdict.of(both)).count("m.py:3") == 1
 
 
 def test_repeats_show_a_smaller_change():
