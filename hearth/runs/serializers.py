@@ -102,6 +102,7 @@ class UploadSerializer(serializers.Serializer[Upload]):
     repository = serializers.CharField(
         required=False, allow_blank=True, help_text="The code host's URL. It is used if the project has none yet."
     )
+    checkout = LineField(500, help_text="The checkout's folder. It is used if the project has none yet.")
     ancestor = _lines(100, MOST_ANCESTORS, "Nearest first.")
     label = _lines(300, MOST_PAIRS, "NAME=VALUE")  # type: ignore[assignment]
     measure = _lines(300, MOST_PAIRS, "NAME=NUMBER")

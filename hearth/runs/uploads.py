@@ -34,6 +34,7 @@ class Upload:
     pull_request: str = ""
     base: str = ""
     repository: str = ""
+    checkout: str = ""
     ancestors: list[str] = field(default_factory=list)
     labels: Mapping[str, str] = field(default_factory=dict)
     measures: Mapping[str, float] = field(default_factory=dict)
@@ -83,6 +84,8 @@ def _adopt_repository(project: Project, upload: Upload) -> None:
     """A fork's pull request may name the fork, so only other runs count."""
     if not (project.repository_url or upload.pull_request) and WEB_ADDRESS.fullmatch(upload.repository):
         Project.objects.filter(pk=project.pk, repository_url="").update(repository_url=upload.repository)
+    if upload.checkout and not (project.source_prefix or upload.pull_request):
+        Project.objects.filter(pk=project.pk, source_prefix="").update(source_prefix=upload.checkout)
 
 
 def _add_artifact(run: Run, upload: Upload, filename: str, content: blobs.Staged) -> None:

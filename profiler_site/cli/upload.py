@@ -2,6 +2,7 @@
 
 import io
 import os
+import socket
 import sys
 import tarfile
 import tempfile
@@ -17,6 +18,7 @@ from rich.progress import DownloadColumn, Progress, TransferSpeedColumn
 
 from hearth.archives import folder_entries
 from hearth.ci.detect import detect
+from hearth.ci.git import Checkout
 from hearth.client import Client
 from hearth.errors import HearthError
 from hearth.units import format_value
@@ -52,6 +54,7 @@ def upload(paths: tuple[Path, ...], project: str, wait: bool, check: bool, outpu
     }
     # With a key, a retry of a request that did arrive adds nothing.
     fields |= {"ancestor": build.ancestors, "key": build.key or uuid.uuid4().hex, "repository": build.repository_url}
+    fields["checkout"] = Checkout(Path.cwd()).top()
     run = _send(client, quote(project, safe=""), paths, fields | options_from(given).values, wait or check)
     for name in dict.fromkeys(artifact["name"] for artifact in run["artifacts"] if artifact["new_series"]):
         note(f"This upload starts the new series {name!r}.")
@@ -96,6 +99,10 @@ def _send(client: Client, project: str, paths: tuple[Path, ...], fields: dict[st
 def _open(path: Path) -> tuple[str, IO[bytes]]:
     name = "stdin" if str(path) == "-" else path.resolve().name if path.is_dir() else path.name
     name = name.encode(errors="replace").decode()
+    # XLA's profiler names its files after the machine, which would start a new series on each CI runner.
+    for ending in (".xplane.pb", ".trace.json.gz"):
+        if name == socket.gethostname() + ending:
+            name = "trace" + ending
     if path.is_dir():
         return f"{name}.tar.gz", _archive(path, name)
     return name, local_file(path).open("rb")

@@ -1,3 +1,5 @@
+import json
+
 from tests.history.profiles import PROGRAM, SLOW, hlo
 
 
@@ -20,6 +22,27 @@ def test_it_names_the_culprit_and_links_to_the_difference(commit, check, person,
     assert "Leave this run out" not in panel
 
 
+def test_a_culprit_is_placed_within_the_checkout_and_told_from_its_namesakes(commit, check):
+    def placed(stacks):
+        return {stack.replace("score", "score (/build/app/rank.py:9)"): weight for stack, weight in stacks.items()}
+
+    commit(1, placed(PROGRAM), pull_request="1", checkout="/fork")
+    for number in range(2, 8):
+        commit(number, placed(PROGRAM), wait=False, checkout="/build/app")
+    verdict = check(commit(8, placed(SLOW)))
+    assert verdict["culprits"][0]["repository_path"] == "rank.py"
+    assert verdict["artifacts"][0]["url"].endswith("&in=%2Fbuild%2Fapp%2Frank.py")
+
+
+def test_a_time_trace_is_checked_as_a_profile_alone(upload, check):
+    event = {"ph": "X", "pid": 1, "tid": 1, "ts": 0, "dur": 900, "name": "Source", "args": {"detail": "a.h"}}
+    events = [event, event | {"name": "ExecuteCompiler", "dur": 1000, "args": {}}]
+    trace = json.dumps({"traceEvents": events, "beginningOfTime": 1}).encode()
+    first = check(upload(trace, "unit.json", commit="c1"))
+    assert {each["name"] for each in first["artifacts"]} == {"unit (profile)", "unit (header set)"}
+    assert [each["kind"] for each in check(upload(trace, "unit.json", commit="c2"))["artifacts"]] == ["profile"]
+
+
 def test_409_until_the_run_has_ended(commit, bearer, project, other_project):
     url = f"/api/v1/runs/{commit(1, wait=False).public_id}/check/"
     assert bearer(project).get(url).status_code == 409
@@ -29,6 +52,7 @@ def test_409_until_the_run_has_ended(commit, bearer, project, other_project):
 def test_a_first_run_is_inconclusive_and_suggests_a_name(commit, check):
     verdict = check(commit(1))
     assert verdict["verdict"] == "inconclusive"
+    assert verdict["artifacts"][0]["reason"].endswith("this run starts one")
     assert "--name" in verdict["artifacts"][0]["notes"][0]
 
 

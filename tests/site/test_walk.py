@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 
 import pytest
 from playwright.sync_api import expect
@@ -113,3 +114,11 @@ def test_the_upload_command_explains_a_failure_in_one_line(server):
     assert (refused.returncode, refused.stderr.count("\n"), "token is unknown" in refused.stderr) == (2, 1, True)
     unreadable = server.command(*arguments, env={"HEARTH_TOKEN": server.token("cli")}, input="")
     assert (unreadable.returncode, "Found an empty file" in unreadable.stderr) == (2, True)
+
+
+def test_the_upload_command_takes_the_machines_name_off_a_trace(server, tmp_path):
+    name = f"{socket.gethostname()}.trace.json.gz"
+    (tmp_path / name).write_text("main;work 1\n")
+    env = {"HEARTH_TOKEN": server.token("hosts")}
+    done = server.command("upload", name, "--project", "hosts", "--format", "json", env=env, cwd=tmp_path)
+    assert json.loads(done.stdout)["artifacts"][0]["name"] == "trace"
