@@ -18,6 +18,8 @@ FIELDS = ("name", "file", "base_self", "head_self", "base_total", "head_total", 
 MOST_CULPRITS = 10
 LEAST_CULPRIT_PART = 0.05  # of the worst one's growth
 LEAST_TOLD_CHANGE = 0.0005
+TELLING_SHARE = 0.03
+MOST_OF_A_CHANGE = 0.8
 ROUNDING_NOISE = 1e-12
 TIME_METRICS = ("samples", "cycles", "cpu-clock", "task-clock", "cpu-cycles", "jdk.ExecutionSample")
 
@@ -112,7 +114,34 @@ class DiffDocument:
             return f"{overall}; the share of {name} grew most, by {_points(change[row])}"
         if is_level:
             return f"{overall}; {name} grew most, by {_points(change[row] / base)}" if change[row] > 0 else overall
-        return f"{overall}; {name} accounts for {_points(change[row] / base)}" if change[row] * growth > 0 else overall
+        if growth < 0 and (grown := self._grown_share()):
+            return f"{overall} in all, but {grown}"
+        row, amount_moved = self._holder_of(head - base) or (row, change[row])
+        name = in_a_sentence(self.functions.keys[row].name)
+        return (
+            f"{overall}; {name} accounts for {_points(amount_moved / base)}" if amount_moved * growth > 0 else overall
+        )
+
+    def _shares(self, sides: list[Values]) -> list[Values]:
+        return [sides[0] / self.difference.base.total, sides[1] / (self.difference.head.total or 1)]
+
+    def _grown_share(self) -> str:
+        """On a quieter machine the total falls even as a function gets slower, and that is the news."""
+        before, after = self._shares(self.selves)
+        row = int(np.argmax(np.where(self.self_change > 0, after - before, 0)))
+        if self.self_change[row] < TELLING_SHARE * self.difference.base.total:
+            return ""
+        name = in_a_sentence(self.functions.keys[row].name)
+        return f"{name} grew from {format_value(before[row], 'share')} to {format_value(after[row], 'share')}"
+
+    def _holder_of(self, moved: float) -> tuple[int, float] | None:
+        """Where no one body explains the change: the smallest function that holds most of it, callees included."""
+        if (self.self_change / moved).max() >= MOST_OF_A_CHANGE:
+            return None
+        (base, head), (before, after) = self.totals, self._shares(self.totals)
+        holds = ((head - base) / moved >= MOST_OF_A_CHANGE) & ((after - before) * np.sign(moved) >= TELLING_SHARE)
+        row = int(np.argmin(np.where(holds, base + head, np.inf)))
+        return (row, float(head[row] - base[row])) if holds[row] else None
 
     def _direction(self, growth: float) -> str:
         is_time = self.unit in SECONDS_PER or self.difference.metric.startswith(TIME_METRICS)

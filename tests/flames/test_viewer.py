@@ -212,7 +212,7 @@ def test_a_diff_shows_vanished_code_by_share_or_absolute(viewer):
     viewer.press("Table")
     assert [row.split()[0] for row in viewer.table()] == ["+60", "+60", "−20", "0", "0"]
     assert viewer.table()[0].endswith("new audit")
-    viewer.press("Share")
+    viewer.press("By share")
     assert "Compared by share" in viewer.text(".flames-details")
     assert viewer.table()[0].startswith("+30.0 pt 0.0% 30.0%")
 

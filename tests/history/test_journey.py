@@ -63,7 +63,7 @@ def test_the_report_leads_to_the_guilty_line(failed_check, page):
     server.sign_in(page)
     page.goto(re.search(r"\[See the difference\]\((.+?)\)", summary)[1])
     page.wait_for_selector(f'a[href="https://git.test/acme/app/blob/{repo.head}/app.py#L7"]')
-    assert page.get_by_role("button", name="Share", pressed=True).is_visible()
+    assert page.get_by_role("button", name="By share", pressed=True).is_visible()
 
 
 def test_shift_clicking_two_points_opens_their_difference(failed_check, page):

@@ -42,7 +42,7 @@ export class Toolbar {
   constructor(analysis) {
     const { host, profile } = (this.analysis = analysis);
     this.views = segmented("View", VIEW_NAMES, (view) => openView(this.analysis, view));
-    this.compare = segmented("Compare by", { share: "Share", absolute: "Absolute" }, (compare) =>
+    this.compare = segmented("Compare by", { share: "By share", absolute: "By value" }, (compare) =>
       host.set({ compare }),
     );
     const chooseMetric = () => host.set({ metric: this.metric.value });
