@@ -7,6 +7,7 @@ DIFFFOLDED_PL   difffolded.pl. Without it the peer gets the two-column file for 
 GO              go, for `go tool pprof`
 """
 
+import json
 import os
 import shlex
 import shutil
@@ -15,8 +16,9 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.harness import HEARTH, Bench
+from benchmarks.harness import HEARTH, Bench, Timing
 from hearth.inputs import Source
+from tests.servers import Server, ended_run
 
 DEBIAN_FLAMEGRAPH_PL = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
 SMALL_INPUT = "profiles/perf-script/cpp-anon-namespace.txt"
@@ -32,7 +34,6 @@ def run(bench: Bench) -> None:
         bench.skip("profiles", "the corpus")
         return
     subprocess.run([sys.executable, "-c", "from flames.kind import ProfileKind; ProfileKind().warm_up()"], check=True)
-    # A child's peak memory starts at this process's own, so the row that loads files here comes last.
     for row in (_perf_script, _pprof, _small, _folded):
         row(bench)
 
@@ -54,8 +55,19 @@ def _perf_script(bench: Bench) -> None:
     peer = bench.process([wheel, "--perfdata", text, "-o", picture], {"PERF": str(perf)})
     ours = bench.process([*HEARTH, "render", text, "-o", picture])
     bench.compare("289 MB of perf text to SVG", ours, "flamegraph wheel", peer, 3.5)
+    bench.compare("the same in a warm worker", _in_a_worker(bench, text), "flamegraph wheel", peer, 5)
     floor = bench.process([sys.executable, "-c", START_NUMBA], ONE_THREAD)
     bench.compare("the floor: start numba and load one kernel", floor, "flamegraph wheel", peer)
+
+
+def _in_a_worker(bench: Bench, path: Path) -> Timing:
+    """From stored bytes to the stored model, summary and drawings, as the worker's log times its job."""
+    with Server(bench.scratch / "server") as server, server.api(server.token()) as api:
+        for _ in range(bench.repeats + 1):
+            with path.open("rb") as file:
+                ended_run(api, api.post("projects/app/runs/", files={"file": file}).json()["id"])
+    jobs = [json.loads(line) for line in server.log.read_text().splitlines() if '"ReadArtifact"' in line]
+    return Timing(min(job["ms"] for job in jobs) / 1000)
 
 
 def _folded(bench: Bench) -> None:
