@@ -114,13 +114,10 @@ class DiffDocument:
             return f"{overall}; the share of {name} grew most, by {_points(change[row])}"
         if is_level:
             return f"{overall}; {name} grew most, by {_points(change[row] / base)}" if change[row] > 0 else overall
-        if growth < 0 and (grown := self._grown_share()):
-            return f"{overall} in all, but {grown}"
-        row, amount_moved = self._holder_of(head - base) or (row, change[row])
+        row, moved = self._holder_of(head - base) or (row, change[row])
         name = in_a_sentence(self.functions.keys[row].name)
-        return (
-            f"{overall}; {name} accounts for {_points(amount_moved / base)}" if amount_moved * growth > 0 else overall
-        )
+        cause = f"; {name} accounts for {_points(moved / base)}" if moved * growth > 0 else ""
+        return overall + cause + (self._grown_share() if growth < 0 else "")
 
     def _shares(self, sides: list[Values]) -> list[Values]:
         return [sides[0] / self.difference.base.total, sides[1] / (self.difference.head.total or 1)]
@@ -132,7 +129,7 @@ class DiffDocument:
         if self.self_change[row] < TELLING_SHARE * self.difference.base.total:
             return ""
         name = in_a_sentence(self.functions.keys[row].name)
-        return f"{name} grew from {format_value(before[row], 'share')} to {format_value(after[row], 'share')}"
+        return f", but {name} grew from {format_value(before[row], 'share')} to {format_value(after[row], 'share')}"
 
     def _holder_of(self, moved: float) -> tuple[int, float] | None:
         """Where no one body explains the change: the smallest function that holds most of it, callees included."""

@@ -26,10 +26,10 @@ def rows(base, head):
     ("base", "head", "compare", "headline"),
     [
         (BASE, HEAD, "", "12% slower; `encode_json` accounts for 9 points"),
-        (HEAD, BASE, "", "11% faster in all, but `old` grew from 0.0% to 10.0%"),
+        (HEAD, BASE, "", "11% faster; `encode_json` accounts for 8 points, but `old` grew from 0.0% to 10.0%"),
         ("a 60\nb 40\n", "a 49\nb 40\n", "", "11% faster; `a` accounts for 11 points"),
         (BASE, BASE, "", "No change"),
-        ("a 88\nb 12\n", "a 76\nb 19\n", "", "5% faster in all, but `b` grew from 12.0% to 20.0%"),
+        ("a 88\nb 12\n", "a 76\nb 19\n", "", "5% faster; `a` accounts for 12 points, but `b` grew from 12.0% to 20.0%"),
         ("m;p;x 5\nm;p;y 5\nm;q 90\n", "m;p;x 15\nm;p;y 15\nm;q 90\n", "", "20% slower; `p` accounts for 20 points"),
         ("m;x 60\nm;y 40\n", "m;x 120\nm;y 80\n", "", "100% slower; `x` accounts for 60 points"),
         (BASE, HEAD, "share", "12% slower; the share of `fresh` grew most, by 5.4 points"),
