@@ -19,7 +19,7 @@ from hearth.jobs.models import Job
 from hearth.jobs.signals import housekeeping, job_ended
 from hearth.web import disk
 from hearth.web.database import is_outage
-from hearth.web.problems import is_disk_full
+from hearth.web.problems import Problem, is_disk_full
 
 logger = logging.getLogger(__name__)
 # One thread is kept for other projects and one for a person who waits, so a flood of uploads holds up neither.
@@ -95,7 +95,8 @@ class Runner:
             outcome = "failed"
             if isinstance(error, child.ReaderFault):
                 logger.error("reader fault", extra={"job": job.pk, "traceback": error.trace})
-            queue.fail(job, str(error), for_good=True)
+            may_pass = isinstance(error, Problem) and error.retry_after > 0
+            queue.fail(job, str(error), for_good=not may_pass)
         except Exception as error:
             outcome = self._after_accident(job, error)
         task, seconds = job.task.rpartition(".")[2], time.perf_counter() - start

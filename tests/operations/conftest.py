@@ -1,6 +1,6 @@
 import pytest
 
-from tests.operations.watched import WatchedServer
+from tests.operations.watched import CONCURRENCY, WatchedServer
 
 
 @pytest.fixture(scope="module")
@@ -12,7 +12,7 @@ def server_settings():
 @pytest.fixture(scope="module")
 def site(backends, server_settings, tmp_path_factory):
     """`hearth serve` on each set-up, with `client` for the API of its project "app"."""
-    server = WatchedServer(tmp_path_factory.mktemp("site"), backends | server_settings, ["--concurrency", "1"])
+    server = WatchedServer(tmp_path_factory.mktemp("site"), backends | server_settings, ["--concurrency", CONCURRENCY])
     server.secret = server.token()
     with server, server.api(server.secret) as server.client:
         server.warm_up(server.client)

@@ -12,7 +12,7 @@ import psutil
 import pytest
 import redis as redis_client
 
-from tests.operations.watched import FULL_SIZE, huge_profile, is_alive, original, profile, send
+from tests.operations.watched import CONCURRENCY, FULL_SIZE, huge_profile, is_alive, original, profile, send
 from tests.servers import accepts, ended_run, eventually
 
 UPLOADS_PER_FAILURE = 200 if FULL_SIZE else 8
@@ -148,12 +148,15 @@ def test_a_huge_upload_holds_up_no_other_project_and_no_drawing_and_a_stop_leave
     earlier = ended_run(site.client, send(site.client, profile(0))["id"])
     site.wait_until_idle()
     huge = [send(site.client, huge_profile(), branch=branch) for branch in ("one", "two", "three")]
-    site.job_child().suspend()  # now it takes for ever, and no CPU
+    held = []
+    for _ in range(CONCURRENCY):
+        held.append(site.job_child(other_than=held))
+        held[-1].suspend()  # now it takes for ever, and no CPU
 
     assert ended_run(other, send(other, profile(0), "other")["id"])["status"] == "done"
     assert site.client.get(f"artifacts/{earlier['artifacts'][0]['id']}/export.svg").status_code == 200
     states = [site.client.get(f"runs/{run['id']}/").json()["status"] for run in huge]
-    assert states == ["running", "queued", "queued"]
+    assert states == ["running"] * CONCURRENCY + ["queued"] * (3 - CONCURRENCY)
 
     # Each set-up tries one of the two ways to stop.
     processes = site.processes()

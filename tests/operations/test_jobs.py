@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 from django.conf import settings as django_settings
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
 from hearth.errors import HearthError
@@ -26,7 +26,8 @@ class Idle(queue.Task):
 
 class BadQuery(queue.Task):
     def run(self):
-        connection.cursor().execute("SELECT nothing")
+        with transaction.atomic():
+            connection.cursor().execute("SELECT nothing")
 
     def delay_after(self, failures):
         return timedelta()

@@ -15,6 +15,7 @@ from tests.servers import Server, eventually
 
 # FULL_SIZE=1 runs these tests at the sizes that docs/operating.md states, which takes many minutes.
 FULL_SIZE = bool(os.environ.get("FULL_SIZE"))
+CONCURRENCY = 2 if FULL_SIZE else 1
 METRICS_TOKEN = "metrics-token-of-the-tests"
 MB = 1000**2
 
