@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from graphs.hlo.model import Module
+from graphs.hlo.model import UNTITLED, Module
 from graphs.hlo.scopes import scope_name
 from graphs.hlo.tables import tables
 from graphs.hlo.totals import by_scope, profiled_runs, totals
@@ -59,7 +59,8 @@ def module_data(module: Module) -> dict[str, Any]:
 def module_report(module: Module) -> Report:
     figures = {name: total.value for name, total in totals(module).items()}
     size = plural(int(figures["instructions"]), "instruction")
-    name = quoted(module.name) + (f" at {quoted(module.stage.name)}" if module.stage else "")
+    name = "a module" if module.partial and module.name == UNTITLED else quoted(module.name)
+    name += f" at {quoted(module.stage.name)}" if module.stage else ""
     report = Report(f"{name}: {size}.", [], module.warnings, tables(module, TABLE_ROWS))
     if "flops" in module.metrics:
         work = (

@@ -15,6 +15,7 @@ from hearth.errors import BadRequest
 from hearth.reports import quoted
 
 NO_FRAME = -1
+UNTITLED = "drawing"  # stands for the name of a module that was drawn with none
 ELIDED = "{...}"
 LONGEST_LITERAL = 10  # XLA prints no constant with more elements, unless it is asked to
 

@@ -39,7 +39,8 @@ def headline(analysis: Analysis) -> str:
     share = (
         costs.saved_bytes[site] / size if size else costs.saved_files[site] / np.sum(np.diff(costs.reach_starts) - 1)
     )
-    return f"{whole}; {quoted(graph.place(site))} brings in {format_value(share, 'share')}."
+    cause = graph.place(site) if graph.line[site] > 0 else graph.target(site)
+    return f"{whole}; {quoted(cause)} brings in {format_value(share, 'share')}."
 
 
 def tables(analysis: Analysis, most: int) -> list[Table]:

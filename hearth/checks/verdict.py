@@ -1,5 +1,6 @@
 """What a check decides, as it is stored and sent."""
 
+import math
 from typing import Literal
 
 import msgspec
@@ -87,4 +88,5 @@ class Verdict(msgspec.Struct):
 
 
 def _worst_effect(verdict: SeriesVerdict) -> float:
-    return max((culprit.effect or 0 for culprit in verdict.culprits), default=0)
+    """An exact kind's culprit has no effect, and goes first: it is certain, and names a line."""
+    return max((math.inf if each.effect is None else each.effect for each in verdict.culprits), default=0)

@@ -144,6 +144,12 @@ def test_a_culprit_has_its_heaviest_line():
     assert judge([head], runs(PROGRAM), {}).culprits[0].line == 12
 
 
+def test_an_exact_culprit_comes_before_a_sampled_one():
+    culprits = [Finding("parse", effect=0.5), Finding("a.h:3")]
+    verdict = Verdict.of([SeriesVerdict("regressed", "it grew", [culprit]) for culprit in culprits])
+    assert names(verdict.culprits) == ["a.h:3", "parse"]
+
+
 def test_series_with_the_same_culprits_list_them_once():
     both = [SeriesVerdict("regressed", "it grew", [Finding("layer", "m.py", 3)], name=name) for name in "ab"]
     assert report.to_text(Verdict.of(both)).count("m.py:3") == 1

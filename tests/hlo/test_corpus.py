@@ -107,7 +107,9 @@ def test_a_broken_module_is_refused_at_xlas_line(entry):
 
 
 def test_the_reference_drawing_opens(shared):
-    data = read(shared / "reference/resnet-hlo-paths.svg").data(NONE)
+    document = read(shared / "reference/resnet-hlo-paths.svg")
+    assert document.report(NONE).headline == "Part of a module: 14 instructions."
+    data = document.data(NONE)
     assert (data["instructions"], data["edges"], data["partial"]) == (14, 18, True)
 
 

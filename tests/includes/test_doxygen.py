@@ -16,6 +16,10 @@ def test_dot_labels_are_joined_and_grey_boxes_are_external():
     assert info(model)["external"] == 1
 
 
+def test_with_no_lines_the_headline_names_the_included_header():
+    assert read(DOT).report(NO_OPTIONS).headline.endswith("; `shop/cart.h` brings in 100.0%.")
+
+
 def test_a_graph_of_includers_is_turned_round():
     text = 'digraph "a.h" { Node1 [label="a.h"]; Node1 -> Node2 [dir="back"]; Node2 [label="m.c",URL="$m_8c.html"]; }'
     assert edges(read(text)) == {("m.c", "a.h")}

@@ -73,7 +73,8 @@ def _with_their_effects(changes: Changes, findings: list[Finding]) -> list[Findi
     head = changes.head.instructions
     before, after = _lines_by_operation(changes.base), _lines_by_operation(changes.head)
     new_operations = {name for name, lines in after.items() if len(lines) > len(before.get(name, ()))}
-    new_lines, others = defaultdict(list), []
+    new_lines: dict[str, list[Finding]] = defaultdict(list)
+    others: list[Finding] = []
     for finding in findings:
         is_new = finding.line and any(head[index].op_name in new_operations for index in finding.added)
         (new_lines[finding.scope] if is_new else others).append(finding)

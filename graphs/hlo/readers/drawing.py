@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from graphs.graphviz_files import Sketch, SketchEdge, SketchNode
-from graphs.hlo.model import NO_FRAME, Frame, Instruction, Module
+from graphs.hlo.model import NO_FRAME, UNTITLED, Frame, Instruction, Module
 from graphs.hlo.opcodes import KNOWN
 from graphs.hlo.readers.frames import FrameTable
 from graphs.hlo.readers.ordering import Draft, assemble
@@ -63,7 +63,7 @@ class _Reader:
             instruction.operands = tuple(operand for _, operand in self.uses[key])
             members[self.homes[key]][key] = instruction
         title = re.search(r"Computation (\S+)", sketch.label)
-        titles = {TOP: title[1] if title else "drawing"} | {cluster.id: cluster.id for cluster in sketch.clusters}
+        titles = {TOP: title[1] if title else UNTITLED} | {cluster.id: cluster.id for cluster in sketch.clusters}
         numbers = {home: number for number, home in enumerate(members)}
         self._add_callees(numbers, titles)
         used = {operand for instruction in self.instructions for operand in instruction.operands}
