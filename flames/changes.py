@@ -111,6 +111,10 @@ class DiffDocument:
         row = int(np.argmax(change if is_level or by_share or growth > 0 else -change))
         name = in_a_sentence(self.functions.keys[row].name)
         if by_share:
+            totals = self._change(*self.totals)
+            if change[row] < MOST_OF_A_CHANGE * totals.max():
+                row = int(np.argmin(np.where(totals >= MOST_OF_A_CHANGE * totals.max(), self.totals[1], np.inf)))
+                name, change = f"{in_a_sentence(self.functions.keys[row].name)} and its callees", totals
             return f"{overall}; the share of {name} grew most, by {_points(change[row])}"
         if is_level:
             return f"{overall}; {name} grew most, by {_points(change[row] / base)}" if change[row] > 0 else overall

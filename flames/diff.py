@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from flames import tree
+from flames.functions import heaviest_first
 from flames.model import Frame, Metric, Profile, ProfileDiff, Thread
 from flames.names import function_of
 from hearth.errors import BadRequest
@@ -20,7 +21,7 @@ def overlay(
     base: Profile, head: Profile, pairs: dict[str, tuple[Metric, Metric]], shown: str, *, by_share: bool
 ) -> ProfileDiff:
     """`pairs` holds a metric of each side by name, and `shown` is one of those names."""
-    frames, base_rows, head_rows = _matched_frames(base, head)
+    frames, base_rows, head_rows = _matched_frames(base, head, heaviest_first(head, pairs[shown][1]))
     # The -1 of a root picks the 0 at the end, which makes every thread the one merged root.
     labels = [np.array([*rows, 0], np.int32)[side.frame] for side, rows in ((base, base_rows), (head, head_rows))]
     split = len(base.parent)
@@ -61,15 +62,16 @@ def _listed(profile: Profile) -> str:
     return ", ".join(f"{metric.name} ({metric.unit})" for metric in profile.metrics)
 
 
-def _matched_frames(base: Profile, head: Profile) -> tuple[list[Frame], list[int], list[int]]:
+def _matched_frames(base: Profile, head: Profile, head_order: list[int]) -> tuple[list[Frame], list[int], list[int]]:
     """A frame per function, and the function of each frame of each side."""
     known = {frame: function_of(frame) for frame in {*base.frames, *head.frames}}
     base_keys, head_keys = ([known[frame] for frame in side.frames] for side in (base, head))
     moved = _moved(set(base_keys) - set(head_keys), set(head_keys) - set(base_keys))
     rows: dict[tuple[str, str], int] = {}
     frames: list[Frame] = []
-    # The head goes first, so that a function links to its line in the newer code.
-    for frame, key in zip(head.frames + base.frames, head_keys + base_keys, strict=True):
+    # The head goes first, so that a function links to its heaviest line in the newer code.
+    heads = [(head.frames[each], head_keys[each]) for each in head_order]
+    for frame, key in (*heads, *zip(base.frames, base_keys, strict=True)):
         if key not in moved and key not in rows:
             rows[key] = len(frames)
             frames.append(Frame(*key, frame.line, frame.module, frame.kind))

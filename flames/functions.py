@@ -23,6 +23,7 @@ class Functions(Generic[Key]):
         ]
         self.parent = profile.parent
         self.keys = list(rows)
+        self.of_frame = of_frame
         self.of_node: Indexes = np.array([*of_frame, -1], np.int32).take(profile.frame)
 
     @cached_property
@@ -35,6 +36,13 @@ class Functions(Generic[Key]):
     def totals(self, metric: Metric) -> Values:
         """A recursive function counts once per stack."""
         return tree.sum_by(self._outermost, tree.totals(self.parent, metric.values), len(self.keys))
+
+
+def heaviest_first(profile: Profile, metric: Metric) -> list[int]:
+    """The frames by their totals, so that the first of each function is its heaviest line."""
+    totals = tree.sum_by(profile.frame, tree.totals(profile.parent, metric.values), len(profile.frames))
+    order: list[int] = np.argsort(-totals, kind="stable").tolist()
+    return order
 
 
 def plain_number(value: float) -> int | float:

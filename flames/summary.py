@@ -1,16 +1,22 @@
 """What history and checks keep of a profile."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from flames import tree
-from flames.functions import Functions
+from flames.functions import Functions, heaviest_first
 from flames.model import Indexes, Metric, Profile, Values
+from flames.names import function_of
 from hearth.summary import CallPaths, Summary, Total
 
 MOST_PATHS = 4000
+HEADER_FRAME = "Source"  # in clang's -ftime-trace
 
 
 def summarise(profile: Profile, functions: Functions[tuple[str, str]], metric: Metric) -> Summary:
+    if any(frame.name == HEADER_FRAME and frame.file for frame in profile.frames):
+        profile = _with_headers_side_by_side(profile)
+        functions = Functions(profile, function_of)
     metrics = [metric, *(other for other in profile.metrics if other is not metric)]
     return Summary(
         totals=[Total(each.name, each.name, each.total, each.unit) for each in metrics],
@@ -20,7 +26,24 @@ def summarise(profile: Profile, functions: Functions[tuple[str, str]], metric: M
         total_values=functions.totals(metric),
         paths=_heaviest_paths(profile.parent, functions.of_node, metric.values),
         samples=metric.samples,
+        lines=_heaviest_lines(profile, functions, metric),
     )
+
+
+def _heaviest_lines(profile: Profile, functions: Functions[tuple[str, str]], metric: Metric) -> Indexes | None:
+    if not any(frame.line for frame in profile.frames):
+        return None
+    lines = {functions.of_frame[each]: profile.frames[each].line for each in reversed(heaviest_first(profile, metric))}
+    return np.array([lines[row] for row in range(len(functions.keys))], np.int32)
+
+
+def _with_headers_side_by_side(profile: Profile) -> Profile:
+    """A header is parsed under whichever file includes it first, so sorting includes would look like a regression."""
+    is_header = np.array([*(frame.name == HEADER_FRAME for frame in profile.frames), False])[profile.frame]
+    parent = profile.parent.copy()
+    while (is_nested := is_header & is_header[parent]).any():
+        parent[is_nested] = parent[parent[is_nested]]
+    return replace(profile, parent=parent)
 
 
 def _heaviest_paths(parent: Indexes, rows: Indexes, values: Values) -> CallPaths:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -136,6 +138,32 @@ def test_a_summary_has_a_row_per_function_and_paths_that_sum_to_the_total():
     assert (summary.names[0], summary.files[0], len(summary.names)) == ("run", "a.py", 6001)
     assert len(summary.paths.parent) <= 4000
     assert summary.paths.weight.sum() == summary.totals[0].value == summary.total_values[0] == summary.samples
+
+
+def test_a_summary_gives_each_functions_heaviest_line():
+    summary = read("run (a.py:1) 3\nrun (a.py:2);leaf 9\nrun (a.py:3) 5\n").summarise(Options())
+    assert dict(zip(summary.names, summary.lines, strict=True)) == {"run": 2, "leaf": 0}
+
+
+def test_the_order_of_includes_does_not_move_a_headers_total():
+    def totals(start):
+        spans = [("a.h", 0, 95 if start == 1 else 5), ("b.h", 100, 5 if start == 1 else 95), ("c.h", start, 90)]
+        events = [
+            {"ph": "X", "pid": 1, "tid": 1, "name": "Source", "ts": ts, "dur": length, "args": {"detail": file}}
+            for file, ts, length in spans
+        ]
+        summary = read(json.dumps({"traceEvents": events, "beginningOfTime": 1})).summarise(Options())
+        return dict(zip(summary.files, summary.total_values / summary.self_values.sum() * 100, strict=True))
+
+    assert totals(1) == totals(101) == pytest.approx({"a.h": 5, "b.h": 5, "c.h": 90})
+
+
+def test_growth_that_is_spread_under_one_function_is_told_as_that_functions():
+    base, head = read("main;other 90\nmain;work 10\n"), read("main;other 90\nmain;work;a 30\nmain;work;b 30\n")
+    headline = ProfileKind().diff(base, head, Options()).report(Options()).headline
+    assert "`work` accounts for 50 points" in headline
+    shares = Options({"compare": "share"})
+    assert "the share of `work` and its callees grew" in ProfileKind().diff(base, head, shares).report(shares).headline
 
 
 def test_a_csv_keeps_formulas_as_text():
