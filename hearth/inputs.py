@@ -131,7 +131,7 @@ class _Expanded(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             self.stream = self.stream or self._innermost()
-            count: int = self.stream.readinto1(buffer)
+            count = self._fill(buffer)
         except EOFError:
             if CUT_OFF not in self.source.warnings:
                 self.source.warnings.append(CUT_OFF)
@@ -144,6 +144,14 @@ class _Expanded(io.RawIOBase):
         if self.remaining < 0:
             raise limits.EXPANDED_BYTES.exceeded()
         return count
+
+    def _fill(self, buffer: Any) -> int:
+        if isinstance(self.stream, io.BufferedReader):
+            return self.stream.readinto1(buffer)
+        # A decompressor's own readinto1 may read on past its buffer, and lose that buffer at a cut.
+        block = self.stream.read1(len(buffer))
+        buffer[: len(block)] = block
+        return len(block)
 
     def _innermost(self) -> Any:
         stream: Any = self.layers.enter_context(self.source.open_raw())
