@@ -7,7 +7,7 @@ from hearth.inputs import Source
 from hearth.kinds import Kind, Match
 from hearth.units import plural
 
-# Shorter signatures turn up in random bytes.
+# Shorter signatures turn up in random bytes, and zeros in any binary file.
 SIGNATURE_BYTES = 4
 
 
@@ -43,7 +43,11 @@ def _describe(source: Source) -> str:
     start = source.head_text[:4096]
     is_text = sum(character in "\0\ufffd" for character in start) <= len(start) // 100
     try:
-        known = [found for found in puremagic.magic_string(source.head) if len(found.byte_match) >= SIGNATURE_BYTES]
+        known = [
+            found
+            for found in puremagic.magic_string(source.head)
+            if len(found.byte_match.strip(b"\0")) >= SIGNATURE_BYTES
+        ]
     except puremagic.PureError:
         known = []
     if known and known[0].extension not in ("", ".txt", ".json"):
