@@ -1,6 +1,5 @@
 """A run's verdict. A worker makes it, and it is kept for as long as its files, baseline and budgets stay the same."""
 
-import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -160,8 +159,8 @@ def store(plan: Plan, verdict: Verdict) -> None:
 
 
 def verdict_of(run: Run, wait: float) -> Verdict:
-    start, awaited = time.monotonic(), None
-    while True:
+    awaited = None
+    for _ in renderings.polling(wait):
         if not run.has_ended:
             raise Problem(409, f"The run is still {run.status}. Ask again shortly.", retry_after=1)
         stored = Check.objects.filter(run=run).first()
@@ -172,9 +171,7 @@ def verdict_of(run: Run, wait: float) -> Verdict:
                 return stored.verdict
             CheckRun.enqueue(run.project_id, f"Check {run}", Priority.SOMEONE_WAITS, rerun=True, run=run.pk)
             awaited = stored_key
-        if (waited := time.monotonic() - start) >= wait:
-            raise Problem(503, "A worker is still checking this run. Ask again shortly.", retry_after=1)
-        renderings.pause(min(0.01 + waited / 20, 0.5))
+    raise Problem(503, "A worker is still checking this run. Ask again shortly.", retry_after=1)
 
 
 def diff_url(verdict: SeriesVerdict, finding: Finding | None) -> str:

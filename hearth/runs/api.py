@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import prefetch_related_objects
+from django.db.models import Prefetch, prefetch_related_objects
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 from hearth import limits
 from hearth.accounts.access import Right, get_project, rights_in
 from hearth.runs import downloads, uploads
+from hearth.runs.models import Artifact
 from hearth.runs.multipart import WholeMultiPartParser
 from hearth.runs.serializers import (
     ProjectSerializer,
@@ -54,7 +55,8 @@ class Runs(APIView):
     @extend_schema(parameters=[RunFilterSerializer], responses={200: RunSerializer(many=True), **problems()})
     def get(self, request: Request, slug: str) -> Response:
         """A project's runs, newest first."""
-        runs = get_project(request, slug).runs.defer("ancestors").prefetch_related("artifacts")
+        artifacts = Prefetch("artifacts", Artifact.objects.defer("measures", "options", "companions", "created_at"))
+        runs = get_project(request, slug).runs.defer("ancestors").prefetch_related(artifacts)
         filters = {name: value for name in ("branch", "commit") if (value := request.GET.get(name))}
         paginator = NewestFirst()
         page = paginator.paginate_queryset(runs.filter(**filters), request)

@@ -1,6 +1,7 @@
 """Views, exports and reports on demand: a worker makes each once, and the web process waits for it."""
 
 import time
+from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
@@ -31,14 +32,11 @@ EVICTIONS_AT_ONCE = 500
 def obtain(subject: Subject, wanted: Wanted, options: Options, wait: float = WAIT_SECONDS) -> Blob:
     subject.require_ready()
     cached = Rendering.objects.filter(key=subject.key(wanted, options)).select_related("blob")
-    start = time.monotonic()
     if not (rendering := cached.first()):
         Render.enqueue_for(subject, wanted, options)
-    while rendering is None:
-        if (waited := time.monotonic() - start) >= wait:
-            raise Problem(503, "A worker is still drawing this. Ask again shortly.", retry_after=1)
-        pause(min(0.01 + waited / 20, 0.5))
-        rendering = cached.first()
+        rendering = next(filter(None, (cached.first() for _ in polling(wait))), None)
+    if rendering is None:
+        raise Problem(503, "A worker is still drawing this. Ask again shortly.", retry_after=1)
     if rendering.blob is None:
         raise Problem(rendering.error_status or 422, rendering.error)
     return rendering.blob
@@ -46,6 +44,15 @@ def obtain(subject: Subject, wanted: Wanted, options: Options, wait: float = WAI
 
 def report_of(subject: Subject, wait: float = WAIT_SECONDS) -> Report:
     return msgspec.json.decode(blobs.read(obtain(subject, Wanted("report"), Options(), wait)), type=Report)
+
+
+def polling(seconds: float) -> Iterator[None]:
+    """Yields at once, and then after ever longer pauses until the time is up."""
+    start = time.monotonic()
+    yield
+    while (waited := time.monotonic() - start) < seconds:
+        pause(min(0.01 + waited / 20, 0.5))
+        yield
 
 
 def pause(seconds: float) -> None:

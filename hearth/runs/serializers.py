@@ -1,6 +1,7 @@
 import math
 from collections.abc import Callable
 from datetime import UTC
+from functools import cached_property
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -24,8 +25,12 @@ def declared_options() -> dict[str, Option]:
 
 
 class PageUrlField(serializers.URLField):
-    def get_attribute(self, instance: Any) -> str:
-        return absolute_url(self.context["request"], instance.get_absolute_url())
+    @cached_property
+    def origin(self) -> str:
+        return absolute_url(self.context["request"], "/").rstrip("/")
+
+    def get_attribute(self, instance: Run | Artifact) -> str:
+        return self.origin + instance.get_absolute_url()
 
 
 class ArtifactSerializer(serializers.ModelSerializer[Artifact]):

@@ -31,7 +31,11 @@ def viewer_page(
 
 
 def subject_page(request: HttpRequest, head_id: str, base_id: str = "") -> HttpResponse:
-    subject = get_subject(request, head_id, base_id)
+    # A small upload is read sooner than a waiting page could load and reload.
+    for _ in renderings.polling(PAGE_WAIT_SECONDS):
+        subject = get_subject(request, head_id, base_id)
+        if subject.head.has_ended:
+            break
     head, project = subject.head, subject.head.run.project
     related = head.run.artifacts.filter(status=Status.DONE).exclude(kind=head.kind)
     host_settings = {
