@@ -54,6 +54,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "hearth.web.middleware.log_requests",
     "hearth.operations.tallies.count_requests",
+    "hearth.web.middleware.refuse_redirected_writes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",

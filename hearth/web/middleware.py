@@ -24,6 +24,18 @@ def log_requests(get_response: Handler) -> Handler:
     return middleware
 
 
+def refuse_redirected_writes(get_response: Handler) -> Handler:
+    """curl takes a redirect for success, so an upload to an address that is nearly right would be lost in silence."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if response.status_code == 301 and request.method not in ("GET", "HEAD"):
+            return problem_response(request, Problem(400, f"Nothing was done. Send this to {response['Location']}"))
+        return response
+
+    return middleware
+
+
 def refuse_null_characters(get_response: Handler) -> Handler:
     """PostgreSQL cannot even compare text that holds one."""
 

@@ -169,3 +169,8 @@ def test_an_upload_chooses_the_metric_of_its_history(project, bearer, upload):
     assert b'"total":3,' in bearer(project).get(info).getvalue()
     assert b'"total":12,' in bearer(project).get(info, {"metric": "after"}).getvalue()
     assert bearer(project).get(info, {"metric": "cycles"}).status_code == 400
+
+
+def test_an_upload_to_an_address_without_its_slash_is_an_error_and_no_redirect(project, bearer):
+    response = bearer(project).post(RUNS.rstrip("/"), {"file": named(FOLDED)})
+    assert (response.status_code, response.json()["detail"]) == (400, f"Nothing was done. Send this to {RUNS}")
