@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -135,12 +136,17 @@ def _changes(subject: Subject, scaled: list[Values], widths: Values) -> Iterator
     per_unit, unit = (
         (1 / (max(scaled[0][0], scaled[1][0]) or 1), "points") if by_share else (1, subject.metrics[0].unit)
     )
-    for base, head, width in zip(*(column.tolist() for column in (*scaled, widths)), strict=True):
+
+    # A chain of calls has the same figures all the way down.
+    @cache
+    def describe(base: float, head: float, width: float) -> tuple[str, str, float, str]:
         part = abs(head - base) / (head + base or 1)
         tint, strong = WORSE if head > base else BETTER
         fate = "" if base and head else ", new" if head else ", removed"
         remark = f"; {format_change((head - base) * per_unit if part > 1e-9 else 0, unit)}{fate}"
-        yield remark, PLAIN if part < 0.02 else tint, round(part * width, 3), strong if head else "url(#vanished)"
+        return remark, PLAIN if part < 0.02 else tint, round(part * width, 3), strong if head else "url(#vanished)"
+
+    return map(describe, *(column.tolist() for column in (*scaled, widths)))
 
 
 def _notes(subject: Subject, *, is_pruned: bool) -> Iterator[str]:
