@@ -53,9 +53,7 @@ def hearth() -> None:
 def main() -> None:
     # Starting a BLAS thread pool is a large part of importing NumPy, and nothing here multiplies matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Readers make millions of small objects that live on, and the collector would keep looking through them.
-    gc.set_threshold(200_000, 50, 100)
-    atexit.register(gc.freeze)  # or Python would collect them all on its way out
+    atexit.register(gc.freeze)  # or Python would look through all that was read on its way out
     try:
         sys.exit(hearth(prog_name="hearth", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -10,7 +10,7 @@ import click
 import msgspec
 
 from flames.perf_data import is_perf_data, write_script
-from hearth import reports
+from hearth import memory, reports
 from hearth.errors import BadRequest, LimitExceeded, UnreadableInput
 from hearth.inputs import Source
 from hearth.kinds import Kind, Model
@@ -71,6 +71,7 @@ def _folder_for_this_command() -> Path:
 
 
 def read_local(path: Path, options: Options) -> tuple[Kind, Model]:
+    memory.collect_rarely()
     companions = [
         Source.from_path(local_file(Path(companion)))
         for option in OPTIONS.values()

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from hearth import memory
 from hearth.errors import HearthError
 from profiler_site import environment, supervisor
 from profiler_site.cli.site import data_option, open_database, start_django
@@ -73,6 +74,7 @@ def web(host: str, port: int, processes: int, descriptor: int | None, supervised
 
     from profiler_site import celery, wsgi  # noqa: F401  Imported before the fork, so that no request waits for it.
 
+    memory.return_large_buffers()
     get_resolver().check()
     _share_one_heap()
     options = {
