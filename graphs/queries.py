@@ -63,16 +63,6 @@ class Digraph:
                 places[node] = place
         return places
 
-    def reach_masks(self) -> list[int]:
-        """Per node, a number with a bit set for each node that it reaches, itself included."""
-        masks: list[int] = []
-        for place, group in enumerate(self.components):
-            mask = sum(1 << node for node in group)
-            for below in self._components_below(place):
-                mask |= masks[below]
-            masks.append(mask)
-        return [masks[place] for place in self.component_of]
-
     def dominators(self, *roots: int) -> dict[int, int | None]:
         """Per node that the roots reach, the last node on every path to it, or None. Dominators come first."""
         graph = self._graph.copy()

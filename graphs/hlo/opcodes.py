@@ -55,7 +55,3 @@ def plain_opcode(opcode: str) -> str:
         name = opcode.rpartition(".")[2].replace("_", "-")
         return MLIR_NAMES.get(name, name)
     return "done" if opcode.endswith(("-done", "-update")) else opcode.removesuffix("-start")
-
-
-def is_collective(opcode: str) -> bool:
-    return plain_opcode(opcode) in COLLECTIVES

@@ -7,9 +7,7 @@ from typing import Any
 
 import numpy as np
 from django.conf import settings
-from django.db.models import Q, QuerySet
 
-from hearth.accounts.models import Project
 from hearth.checks.judge import BASELINE_RUNS, adds
 from hearth.checks.noise import to_angle
 from hearth.checks.panel import Panel
@@ -22,7 +20,7 @@ from hearth.history.models import Alert, Point, Policy
 from hearth.history.points import digests_of, storable
 from hearth.history.timeline import Commit
 from hearth.jobs.queue import Priority, Task
-from hearth.runs.models import Artifact, Run, Series
+from hearth.runs.models import Run, Series
 
 COMMITS_AFTER = 5  # that confirm a step
 SETTLES_WITHIN = 10  # commits, after which a step is not looked at again
@@ -35,13 +33,6 @@ def watch(run: Run, **_: Any) -> None:
     if not run.pull_request and run.branch == run.project.default_branch:
         for series in Series.objects.filter(pk__in=run.points.values("series")):
             WatchSeries.enqueue_for(series)
-
-
-def runs_behind_alerts(project: Project) -> "QuerySet[Artifact, int]":
-    """The ids of the runs on either side of any alert, which retention spares."""
-    alerts = Alert.objects.filter(series__project=project)
-    sides = Artifact.objects.filter(Q(pk__in=alerts.values("base")) | Q(pk__in=alerts.values("head")))
-    return sides.values_list("run", flat=True)
 
 
 class WatchSeries(Task):

@@ -22,7 +22,6 @@ def test_reachability_and_paths_match_a_plain_search(edges, source, target):
     graph = Digraph(SIZE, edges)
     below = reached(edges, source)
     assert graph.descendants(source) == below
-    assert graph.reach_masks()[source] == sum(1 << node for node in below)
     assert graph.between(source, target) == {node for node in below if target in reached(edges, node)}
     path = graph.shortest_path(source, target)
     distances = neighbourhood([source], SIZE, graph.successors)

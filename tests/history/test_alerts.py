@@ -1,4 +1,3 @@
-from hearth.history.alerts import runs_behind_alerts
 from hearth.history.models import Alert, Point
 from tests.history.profiles import SLOW, hlo
 
@@ -20,7 +19,6 @@ def test_a_step_becomes_one_alert_once_it_has_stayed(commit, check, person, proj
     alert = Alert.objects.get()
     assert alert.verdict.culprits[0].name == "score"
     assert "main got worse: 1 open alert" in member.get("/p/app/").text
-    assert set(runs_behind_alerts(project)) == {alert.base.run_id, alert.head.run_id}
 
     member.post(f"/p/app/alerts/{alert.pk}/", {"state": "dismissed"})
     assert len(check(run)["artifacts"][0]["baseline"]) == 12

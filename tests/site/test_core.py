@@ -8,6 +8,7 @@ import tarfile
 import zipfile
 
 import pytest
+from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -114,3 +115,9 @@ def test_the_browser_writes_numbers_as_the_server_does(page):
     }"""
     code = (ROOT / "hearth/static/hearth/units.js").read_text()
     assert page.evaluate(script, [code, cases]) == [format_value(*case) for case in cases]
+
+
+def test_every_change_to_a_model_has_its_migration(db):
+    output = io.StringIO()
+    call_command("makemigrations", check=True, dry_run=True, stdout=output)
+    assert output.getvalue().strip() == "No changes detected"
