@@ -148,7 +148,8 @@ def test_a_shared_licence_does_not_make_two_files_one():
     assert (data["added"], data["removed"]) == (["new.h"], ["old.h"])
 
 
-def test_the_way_to_a_trifle_in_a_library_is_not_drawn(hearth, tmp_path):
+def test_the_way_to_a_trifle_in_a_library_is_not_drawn(hearth, need, tmp_path):
+    need("g++")
     library = {"lib.h": "#ifdef MORE\n#include <trifle.h>\n#endif\n", "trifle.h": "int a;\n"}
     write(tmp_path / "library", library)
     models = []
