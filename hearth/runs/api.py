@@ -72,11 +72,12 @@ class Runs(APIView):
         uploads.check_rate(found)
         form = UploadSerializer(data=request.data)
         form.is_valid(raise_exception=True)
-        run = uploads.store(found, form.to_upload())
+        upload = form.to_upload()
+        run = uploads.store(found, upload)
         answer: dict[str, Any] = RunSerializer(run, context={"request": request}).data
         if Right.READ not in rights_in(request, found):
             # Naming a key must not show an upload-only token what others sent under it.
-            sent = {filename for filename, _ in form.to_upload().files}
+            sent = {filename for filename, _ in upload.files}
             answer["artifacts"] = [each | {"error": None} for each in answer["artifacts"] if each["filename"] in sent]
         return Response(answer, status=202)
 
