@@ -16,6 +16,7 @@ class Option:
     flags: tuple[str, ...] = ()  # `--NAME` when empty
     repeatable: bool = False
     reading: bool = False  # it says how to read, so an upload carries it
+    picks: bool = False  # with `reading`: it picks among what a stored model holds, so another value needs no new read
     companion: bool = False  # its value is a local file, which `Kind.read` gets as a companion
 
 
@@ -52,5 +53,5 @@ class Options:
     def only(self, names: Iterable[str]) -> "Options":
         return Options({name: self.all(name) for name in names})
 
-    def with_values(self, **values: Sequence[str] | str) -> "Options":
+    def with_values(self, /, **values: Sequence[str] | str) -> "Options":
         return Options({**self.values, **values})

@@ -122,9 +122,8 @@ class Render(Task):
     def _render(self, subject: Subject) -> dict[Wanted, bytes]:
         kind = subject.head.reader
         options = Options(subject.head.options).with_values(**self.options.values)
-        reads_anew = self.wanted[0].call != "view" and any(
-            option.reading and self.options.all(option.name) for option in kind.options
-        )
+        needing_original = (option.name for option in kind.options if option.reading and not option.picks)
+        reads_anew = self.wanted[0].call != "view" and any(map(self.options.all, needing_original))
         with scratch_folder() as folder:
             sides = [
                 blobs.read(side.parsed)
