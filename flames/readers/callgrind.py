@@ -190,8 +190,8 @@ def _graph(builder: Builder, parser: _Parser) -> CallGraph:
         for function in functions
     ]
     roots = [builder.thread(id=function.thread) for function in functions]
-    all_calls = [*calls, *((OUTSIDE, function) for function in entered.tolist())]
-    return CallGraph(frames, roots, own_costs, all_calls, np.vstack([call_costs, unexplained[entered]]))
+    callers, callees = np.append(callers, np.full(len(entered), OUTSIDE)), np.append(callees, entered)
+    return CallGraph(frames, roots, own_costs, callers, callees, np.vstack([call_costs, unexplained[entered]]))
 
 
 def _sums(parser: _Parser, rows: NDArray[np.intp], count: int) -> Values:

@@ -1,172 +1,117 @@
-"""What cProfile and profile save: a marshalled dict of functions, each with its times and its callers."""
+"""What cProfile and profile save: a marshalled dict of functions, each with its times and its callers.
 
-import struct
-from collections.abc import Iterator
-from typing import Any
+    {(file, line, name): (outermost calls, calls, own time, total time, {(file, line, name): call})}
 
-import msgspec
+cProfile's `call` is (calls, outermost calls, own time, total time), and profile's only the count.
+"""
+
+from typing import NamedTuple
+
 import numpy as np
 
 from flames.builder import Builder
-from flames.model import Profile
-from flames.readers.call_graphs import OUTSIDE, CallGraph, add_call_graph
+from flames.model import Profile, Values
+from flames.readers.call_graphs import OUTSIDE, CallGraph, Rows, add_call_graph
+from flames.readers.marshalled import Marshalled, Tokens
+from flames.readers.stack_tables import runs
 from hearth.errors import UnreadableInput
 from hearth.inputs import Source
-from hearth.jsons import Number
 
-Function = tuple[str, int, str]  # file, line, name
-Call = tuple[Number, Number, Number, Number]  # calls, calls that were not recursive, own time, total time
-# Calls that were not recursive, calls, own time, total time and callers. `profile` only counts each caller's calls.
-TimedEntry = tuple[Function, tuple[Number, Number, Number, Number, list[tuple[Function, Call]]]]
-CountedEntry = tuple[Function, tuple[Number, Number, Number, Number, list[tuple[Function, Number]]]]
-Calls = dict[tuple[int, int], tuple[float, float]]  # by caller and callee, the time and the count
-REMEMBER = 0x80
-DEEPEST = 6
-BYTE, INT = struct.Struct("B"), struct.Struct("<i")
-REFERENCE = ord("r")
-NUMBERS = {ord("i"): INT, ord("g"): struct.Struct("<d")}
+Function = tuple[str, float, str]  # file, line, name
+KEY_SIZE, CALL_SIZE, ENTRY_SIZE = 3, 4, 5
+
+
+class Stats(NamedTuple):
+    functions: list[Function]
+    outermost: Values  # this and the next three are by function
+    counts: Values
+    own_times: Values
+    total_times: Values
+    callers: Rows  # this and the next two are by call
+    callees: Rows
+    call_costs: Values  # time and count
 
 
 def read(source: Source) -> Profile:
     builder = Builder("pstats", estimated=True)
-    entries = _entries(source.read_bytes(), builder)
-    if not entries:
-        raise UnreadableInput("The pstats file is cut off before its first function.")
-    frames = [builder.frame(name, "" if file == "~" else file, line) for file, line, name in entries]
-    own_costs = [(own, count) for _, count, own, _, _ in entries.values()]
-    calls = _calls(entries)
-    reentered = [
-        function
-        for function, (outermost, count, *_) in enumerate(entries.values())
-        if calls.get((OUTSIDE, function), (0, 0))[1] == outermost < count
-    ]
-    calls = _with_entries_apart(calls, {function: len(frames) + place for place, function in enumerate(reentered)})
-    frames += [frames[function] for function in reentered]
-    own_costs += [(0, 0)] * len(reentered)
+    try:
+        stats = _stats(Marshalled(source.read_bytes()), builder)
+    except (ValueError, IndexError) as error:
+        raise UnreadableInput(f"The pstats file is damaged: {error}.") from error
     builder.metric("tottime", "seconds")
     builder.metric("ncalls", "count")
-    roots, call_costs = [builder.thread()] * len(frames), np.array(list(calls.values())).reshape(-1, 2)
-    add_call_graph(builder, CallGraph(frames, roots, np.array(own_costs), list(calls), call_costs))
+    add_call_graph(builder, _graph(builder, stats))
     return builder.finish()
 
 
-def _calls(entries: dict[Function, Any]) -> Calls:
+def _stats(data: Marshalled, builder: Builder) -> Stats:
+    """With each key and call taken as one part, an entry is: key, tuple, four numbers, "{", pairs, "0"."""
+    sizes = data.tuple_sizes()
+    is_item = np.zeros(len(sizes) + CALL_SIZE, np.bool_)
+    for size in (KEY_SIZE, CALL_SIZE):
+        is_item[_items(np.flatnonzero(sizes == size), size)] = True
+    parts = np.flatnonzero(~is_item[: len(sizes)])
+    opens, closes = np.flatnonzero(data.are(b"{")[parts])[1:], np.flatnonzero(data.are(b"0")[parts])
+    if len(closes) <= len(opens):
+        builder.warn("The file is cut off: only the functions before the cut were read.")
+    opens, closes = opens[: len(closes)], closes[: len(opens)]
+    if not len(opens):
+        raise UnreadableInput("The pstats file is cut off before its first function.")
+    pair_counts, odd = np.divmod(closes - opens - 1, 2)
+    if odd.any() or (opens[1:] < closes[:-1]).any() or (sizes[parts[opens - ENTRY_SIZE]] != ENTRY_SIZE).any():
+        raise ValueError("a function lacks its times or its callers")
+    pairs = runs(opens + 1, 2 * pair_counts).reshape(-1, 2)
+    keys = data.meant[parts[np.append(opens - ENTRY_SIZE - 1, pairs[:, 0])]]
+    if (sizes[keys] != KEY_SIZE).any():
+        raise ValueError("a function lacks its name")
+    functions, rows = _functions(data, keys, len(opens))
+    outermost, counts, own, total = data.numbers(parts[_items(opens - ENTRY_SIZE, CALL_SIZE)]).T
+    is_listed = rows >= 0
+    callees, calls = np.repeat(np.arange(len(opens)), pair_counts)[is_listed], data.meant[parts[pairs[is_listed, 1]]]
+    if (sizes[calls] == CALL_SIZE).all():
+        costs = data.numbers(_items(calls, CALL_SIZE)[:, [3, 0]])
+    else:
+        made = data.numbers(calls)
+        costs = np.column_stack([made * total[callees] / np.maximum(counts[callees], 1), made])
+    return Stats(functions, outermost, counts, own, total, rows[is_listed], callees, costs)
+
+
+def _items(tuples: Tokens, size: int) -> Tokens:
+    return tuples[:, None] + np.arange(1, size + 1)
+
+
+def _functions(data: Marshalled, keys: Tokens, listed: int) -> tuple[list[Function], Rows]:
+    """The functions of the first `listed` keys, and which of them each later key is, or -1."""
+    distinct, rows = np.unique(keys, return_inverse=True)
+    files, lines, names = _items(distinct, KEY_SIZE).T
+    named = list(zip(data.texts(files), data.numbers(lines).tolist(), data.texts(names), strict=True))
+    functions = [named[row] for row in rows[:listed].tolist()]
+    numbers = {function: number for number, function in enumerate(functions)}
+    return functions, np.array([numbers.get(function, -1) for function in named])[rows[listed:]]
+
+
+def _graph(builder: Builder, stats: Stats) -> CallGraph:
     """Calls that no listed caller made came from outside the profile."""
-    numbers = {function: number for number, function in enumerate(entries)}
-    calls: Calls = {}
-    for callee, (_, count, _, total, callers) in enumerate(entries.values()):
-        time_per_call = total / count if count else 0
-        for caller, call in callers:
-            if caller in numbers:
-                made, time = (call[0], call[3]) if isinstance(call, tuple) else (call, call * time_per_call)
-                calls[numbers[caller], callee] = time, made
-                count -= made
-                total -= 0 if numbers[caller] == callee else time
-        if count > 0:
-            calls[OUTSIDE, callee] = total if total >= 0 else count * time_per_call, count
-    return calls
-
-
-def _with_entries_apart(calls: Calls, copies: dict[int, int]) -> Calls:
-    """`exec` runs the script and, further down, every import. Kept as one, it would pull all imports to the top.
-
-    So its outermost call is a copy, which takes the callees that cost more than all its inner calls did.
-    """
-    inner = dict.fromkeys(copies, 0.0)
-    for (caller, callee), (time, _) in calls.items():
-        if callee in copies and caller != OUTSIDE:
-            inner[callee] += time
-    moved: Calls = {}
-    for (caller, callee), costs in calls.items():
-        if caller == OUTSIDE:
-            moved[caller, copies.get(callee, callee)] = costs
-        else:
-            moved[copies[caller] if costs[0] > inner.get(caller, np.inf) else caller, callee] = costs
-    return moved
-
-
-def _entries(content: bytes, builder: Builder) -> dict[Function, Any]:
-    items = []
-    try:
-        try:
-            for item in _Unmarshaller(content).items(DEEPEST):
-                if item[0] != ("__sampled__",):  # the mark of Python's sampling profiler
-                    items.append(item)
-        except (EOFError, struct.error):
-            builder.warn("The file is cut off: only the functions before the cut were read.")
-        # One union of both forms of a call would crash msgspec 0.23.
-        try:
-            return dict(msgspec.convert(items, list[TimedEntry]))
-        except msgspec.ValidationError:
-            return dict(msgspec.convert(items, list[CountedEntry]))
-    except (ValueError, IndexError, msgspec.ValidationError) as error:
-        raise UnreadableInput(f"The pstats file is damaged: {error}.") from error
-
-
-class _Unmarshaller:
-    """Reads only plain data, where `marshal` would also build code and can crash. A dict comes as a list of pairs."""
-
-    def __init__(self, content: bytes) -> None:
-        self.content = content
-        self.place = 1
-        self.remembered: list[Any] = [None] if content[0] & REMEMBER else []
-        self.interned: list[str] = []  # Python 2's
-
-    def items(self, depth: int) -> Iterator[tuple[Any, Any]]:
-        while self.content[self.place : self.place + 1] != b"0":
-            yield self._value(depth), self._value(depth)
-        self.place += 1
-
-    def _value(self, depth: int) -> Any:
-        # References and numbers are nine values in ten, so they take no further call.
-        content, place = self.content, self.place
-        (code,) = BYTE.unpack_from(content, place)
-        if code == REFERENCE:
-            self.place += 5
-            return self.remembered[INT.unpack_from(content, place + 1)[0]]
-        if number := NUMBERS.get(code & ~REMEMBER):
-            self.place += 1 + number.size
-            (value,) = number.unpack_from(content, place + 1)
-            if code & REMEMBER:
-                self.remembered.append(value)
-            return value
-        self.place += 1
-        if not code & REMEMBER:
-            return self._body(chr(code), depth)
-        slot = len(self.remembered)
-        self.remembered.append(None)
-        value = self._body(chr(code - REMEMBER), depth)
-        # Sharing a dict among functions would let a small file stand for a huge one.
-        self.remembered[slot] = None if isinstance(value, list) else value
-        return value
-
-    def _body(self, code: str, depth: int) -> Any:
-        if code == "R":
-            return self.interned[INT.unpack(self._take(4))[0]]
-        if code in "zZaAuts":
-            text = self._take(self._length(short=code in "zZ")).decode(errors="replace")
-            if code == "t":
-                self.interned.append(text)
-            return text
-        if code in "()" and depth:
-            return tuple([self._value(depth - 1) for _ in range(self._length(short=code == ")"))])
-        if code == "{" and depth:
-            return list(self.items(depth - 1))
-        if code == "l" and abs(size := INT.unpack(self._take(4))[0]) < 8:
-            digits = struct.unpack(f"<{abs(size)}H", self._take(2 * abs(size)))
-            return sum(digit << 15 * place for place, digit in enumerate(digits)) * (-1 if size < 0 else 1)
-        if code == "c":
-            raise UnreadableInput("The pstats file holds compiled code, as `-m profile` leaves. Use `-m cProfile`.")
-        if code in "TFN":
-            return None
-        raise ValueError(f"byte {self.place:,} starts a value that no profile holds")
-
-    def _length(self, *, short: bool) -> int:
-        return int.from_bytes(self._take(1 if short else 4), "little")
-
-    def _take(self, count: int) -> bytes:
-        start = self.place
-        self.place += count
-        if self.place > len(self.content):
-            raise EOFError
-        return self.content[start : self.place]
+    count, callers, callees = len(stats.functions), stats.callers, stats.callees
+    times, made = stats.call_costs.T
+    outside_counts = stats.counts - np.bincount(callees, made, count)
+    outside_times = stats.total_times - np.bincount(callees, times * (callers != callees), count)
+    prorated = outside_counts * stats.total_times / np.maximum(stats.counts, 1)
+    outside_costs = np.column_stack([np.where(outside_times >= 0, outside_times, prorated), outside_counts])
+    entered = np.flatnonzero(outside_counts > 0)
+    # `exec` runs the script and, further down, every import. Kept as one, it would pull all imports to the top.
+    # So its outermost call is a copy, which takes the callees that cost more than all its inner calls did.
+    reentered = np.flatnonzero((outside_counts == stats.outermost) & (stats.outermost < stats.counts))
+    outer = np.arange(count)
+    outer[reentered] = count + np.arange(len(reentered))
+    callers = np.where(times > np.bincount(callees, times, count)[callers], outer[callers], callers)
+    frames = [builder.frame(name, "" if file == "~" else file, int(line)) for file, line, name in stats.functions]
+    frames += [frames[function] for function in reentered]
+    return CallGraph(
+        frames,
+        [builder.thread()] * len(frames),
+        np.vstack([np.column_stack([stats.own_times, stats.counts]), np.zeros((len(reentered), 2))]),
+        np.append(callers, np.full(len(entered), OUTSIDE)),
+        np.append(callees, outer[entered]),
+        np.vstack([stats.call_costs, outside_costs[entered]]),
+    )
