@@ -1,12 +1,13 @@
 """Server time of the history pages on a project of 100,000 runs, against their goal of 200 ms.
 
-The rows are written straight into a scratch database. Each profile has 2,000 functions.
+The rows are written straight into a scratch database. Each profile has 50,000 functions.
 """
 
 import os
 import random
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,8 @@ from hearth.summary import Summary, Total
 
 RUNS = 100_000
 SERIES = 20
-FUNCTIONS = 2000
-FULL_ROWS = 400  # the latest artifacts of the charted series hold real summaries, and older ones a stand-in
+FUNCTIONS = 50_000
+FULL_ROWS = 130  # the latest artifacts of the charted series hold real summaries, and older ones a stand-in
 GOAL = Timing(0.2)
 
 
@@ -71,7 +72,7 @@ def fill() -> tuple[Any, Any, Any]:
 
     from hearth.accounts.models import Project, User
     from hearth.history import points, verdicts
-    from hearth.history.models import Point
+    from hearth.history.models import Point, RowSlice
     from hearth.runs.models import Artifact, Blob, Run, Series, StoredSummary
 
     chance, start = random.Random(1), datetime(2020, 1, 1, tzinfo=UTC)
@@ -97,7 +98,8 @@ def fill() -> tuple[Any, Any, Any]:
         )
         small = profile(0, 3)
         summaries = [small] * (len(artifacts) - FULL_ROWS) + [profile(n, FUNCTIONS) for n in range(FULL_ROWS)]
-        Point.objects.bulk_create(map(points.point_of, artifacts, summaries))
+        made = Point.objects.bulk_create(map(points.point_of, artifacts, summaries))
+        RowSlice.objects.bulk_create(chain.from_iterable(map(points.slices_of, made, summaries)))
         StoredSummary.objects.bulk_create(
             StoredSummary(artifact=artifact, packed=summary.pack())
             for artifact, summary in zip(artifacts, summaries, strict=True)

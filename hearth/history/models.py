@@ -31,6 +31,17 @@ class Point(models.Model):
         ]
 
 
+class RowSlice(models.Model):
+    """The rows of a large summary whose names hash to one number, so that one row's history opens little of each."""
+
+    point = models.ForeignKey(Point, models.CASCADE, related_name="slices", db_index=False)
+    number = models.SmallIntegerField()
+    packed = models.BinaryField()  # a Summary
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["point", "number"], name="one_slice_per_number")]
+
+
 class Check(models.Model):
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="stored_check")
     key = models.CharField(max_length=64)  # of all that the verdict rests on: once that changes, it is made again
@@ -61,9 +72,21 @@ class Alert(models.Model):
         ordering = ["-id"]
         constraints = [models.UniqueConstraint(fields=["head"], name="one_alert_per_step")]
 
+    @classmethod
+    def of(cls, project: Project) -> models.QuerySet["Alert"]:
+        alerts = cls.objects.filter(series__project=project).select_related("series", "base__run", "head__run")
+        return alerts.defer("base__run__ancestors", "head__run__ancestors").order_by("-head__run__time", "-pk")
+
     @cached_property
     def verdict(self) -> SeriesVerdict:
         return msgspec.convert(self.content, SeriesVerdict)
+
+    @property
+    def cause(self) -> tuple[str, ...]:
+        """The same for the alerts that one regression raises in several series, such as one for each machine."""
+        blamed = [culprit.name for culprit in self.verdict.culprits]
+        grown = [total.name for total in self.verdict.totals if total.outcome == "regressed"]
+        return (self.head.run.commit or self.head.run.public_id, self.series.kind, *(blamed or grown)[:1])
 
 
 class Policy(models.Model):

@@ -1,23 +1,31 @@
 """Keeps a Point for each artifact that was read, and reads the rows of many at once."""
 
+import zlib
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from hearth.checks.totals import measure_total
-from hearth.history.models import Point
+from hearth.history.models import Point, RowSlice
 from hearth.reports import printable
 from hearth.runs.models import Artifact, StoredSummary
 from hearth.summary import Summary
 
 DIGEST_ROWS = 120
 REST = ""  # the name of the row that holds all that a digest leaves out
+SLICES = 64
+FEWEST_ROWS_SLICED = 2000
 
 
 def record(artifact: Artifact, summary: bytes, **_: Any) -> None:
-    point_of(artifact, Summary.unpack(summary)).save()
+    unpacked = Summary.unpack(summary)
+    point = point_of(artifact, unpacked)
+    point.save()
+    point.slices.all().delete()
+    RowSlice.objects.bulk_create(slices_of(point, unpacked))
 
 
 def point_of(artifact: Artifact, summary: Summary) -> Point:
@@ -33,6 +41,16 @@ def point_of(artifact: Artifact, summary: Summary) -> Point:
         totals=storable(totals),
         digest=_digest(summary).pack(),
     )
+
+
+def slices_of(point: Point, summary: Summary) -> list[RowSlice]:
+    if len(summary.names) < FEWEST_ROWS_SLICED:
+        return []
+    numbers = np.array(list(map(_slice_number, summary.names)))
+    return [
+        RowSlice(point=point, number=number, packed=_part(summary, np.flatnonzero(numbers == number).tolist()).pack())
+        for number in range(SLICES)
+    ]
 
 
 def storable(value: object) -> Any:
@@ -61,30 +79,37 @@ def digests_of(artifact_ids: Iterable[int]) -> dict[int, Summary]:
 def row_values(artifact_ids: Sequence[int], name: str, file: str) -> dict[int, tuple[float, float, float]]:
     """Each artifact's (self, total, whole) for one row. With no file, it is every row of that name."""
 
-    def look_up(summary: Summary) -> tuple[float, float, float]:
-        names = summary.names
-        rows: list[int] = []
-        for _ in range(names.count(name)):
-            rows.append(names.index(name, rows[-1] + 1 if rows else 0))
-        rows = [row for row in rows if file in ("", summary.files[row])]
-        return summary.self_values[rows].sum(), summary.total_values[rows].sum(), summary.self_values.sum()
+    def look_up(summary: Summary) -> tuple[float, float]:
+        rows = [row for row, each in enumerate(summary.names) if each == name and file in ("", summary.files[row])]
+        return summary.self_values[rows].sum(), summary.total_values[rows].sum()
 
     digests = digests_of(artifact_ids)
     values = {pk: look_up(digest) for pk, digest in digests.items()}
-    unsure = [pk for pk, digest in digests.items() if digest.names[-1:] == [REST] and not values[pk][1]]
-    for pk, packed in StoredSummary.objects.filter(pk__in=unsure).values_list("pk", "packed").iterator(10):
+    unsure = {pk for pk, digest in digests.items() if digest.names[-1:] == [REST] and name not in digest.names}
+    sliced = dict(RowSlice.objects.filter(point__in=unsure, number=_slice_number(name)).values_list("point", "packed"))
+    whole = StoredSummary.objects.filter(pk__in=unsure - sliced.keys()).values_list("pk", "packed")
+    for pk, packed in chain(sliced.items(), whole.iterator(10)):
         values[pk] = look_up(Summary.unpack(bytes(packed)))
-    return values
+    return {pk: (*values[pk], digest.self_values.sum()) for pk, digest in digests.items()}
+
+
+def _slice_number(name: str) -> int:
+    return zlib.crc32(name.encode()) % SLICES
+
+
+def _part(summary: Summary, rows: list[int]) -> Summary:
+    names, files = [summary.names[row] for row in rows], [summary.files[row] for row in rows]
+    return Summary([], names, files, summary.self_values[rows], summary.total_values[rows])
 
 
 def _digest(summary: Summary) -> Summary:
     """The heaviest rows and all that share a name with one, so that a name which is here is here in full."""
     heaviest = (np.argsort(-values)[:DIGEST_ROWS] for values in (summary.self_values, summary.total_values))
     wanted = {summary.names[row] for rows in heaviest for row in rows}
-    rows = [row for row, name in enumerate(summary.names) if name in wanted]
-    names, files = [summary.names[row] for row in rows], [summary.files[row] for row in rows]
-    selves, totals = summary.self_values[rows], summary.total_values[rows]
-    if len(rows) < len(summary.names):
-        names, files = [*names, REST], [*files, ""]
-        selves, totals = np.append(selves, summary.self_values.sum() - selves.sum()), np.append(totals, 0)
-    return Summary(summary.totals, names, files, selves, totals, samples=summary.samples)
+    digest = _part(summary, [row for row, name in enumerate(summary.names) if name in wanted])
+    if len(digest.names) < len(summary.names):
+        digest.names.append(REST)
+        digest.files.append("")
+        digest.self_values = np.append(digest.self_values, summary.self_values.sum() - digest.self_values.sum())
+        digest.total_values = np.append(digest.total_values, 0)
+    return digest
