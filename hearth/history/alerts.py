@@ -6,8 +6,8 @@ from statistics import median
 from typing import Any
 
 import numpy as np
-from django.conf import settings
 
+from hearth.accounts.models import Project
 from hearth.checks.judge import BASELINE_RUNS, adds
 from hearth.checks.noise import to_angle
 from hearth.checks.panel import Panel
@@ -15,7 +15,7 @@ from hearth.checks.steps import find_steps
 from hearth.checks.totals import FEWEST_RUNS, SMALLEST_GROWTH
 from hearth.checks.verdict import SeriesVerdict
 from hearth.history import timeline, verdicts, webhooks
-from hearth.history.baselines import Baseline, since_acceptance
+from hearth.history.baselines import Baseline, accepted_commits, since_acceptance
 from hearth.history.models import Alert, Point, Policy
 from hearth.history.points import digests_of, storable
 from hearth.history.timeline import Commit
@@ -31,7 +31,7 @@ TOTAL = ""  # stands among function names for any total or measure
 
 def watch(run: Run, **_: Any) -> None:
     if not run.pull_request and run.branch == run.project.default_branch:
-        for series in Series.objects.filter(pk__in=run.points.values("series")):
+        for series in Series.objects.filter(pk__in=run.points.values("series")).order_by("pk"):
             WatchSeries.enqueue_for(series)
 
 
@@ -49,16 +49,15 @@ class WatchSeries(Task):
         if not commits:
             return
         steps = regressions_in(series, commits, Policy.of(series.project).budgets_for(series.kind))
-        # The front page shows the newest commit's verdict, which is known before a step has had time to stay.
-        newest = verdicts.Plan(series.project.runs.get(public_id=commits[-1].latest.run_id))
-        verdict = newest.verdict()
+        newest = series.project.runs.get(public_id=commits[-1].latest.run_id)
         with self.finishing():
-            # Two workers on one series must not both raise an alert.
-            Series.objects.select_for_update().get(pk=series.pk)
+            # Two workers must not both raise an alert on one series, or both announce one cause.
+            Project.objects.select_for_update(no_key=True).get(pk=series.project_id)
             for place, step in steps.items():
                 _raise_alert(series, commits, place, step)
             Point.objects.filter(pk__in=[entry.pk for entry in entries if not entry.is_scanned]).update(is_scanned=True)
-            verdicts.store(newest, verdict)
+            # The front page shows the newest commit's verdict, which is known before a step has had time to stay.
+            verdicts.CheckRun.enqueue_for(newest, Priority.BACKGROUND)
 
 
 def regressions_in(series: Series, commits: list[Commit], budgets: Mapping[str, float]) -> dict[int, SeriesVerdict]:
@@ -67,6 +66,7 @@ def regressions_in(series: Series, commits: list[Commit], budgets: Mapping[str, 
     reach, lasting = (1, 1) if budgets else (SETTLES_WITHIN, COMMITS_AFTER)
     alerted = set(series.alerts.values_list("head", flat=True))
     known = [place for place, commit in enumerate(commits) if commit.latest.pk in alerted]
+    accepted = accepted_commits([series.pk])[series.pk]
     found: dict[int, SeriesVerdict] = {}
     for place, names in sorted(candidates.items()):
         if all(entry.is_scanned for commit in commits[place - 1 : place + reach] for entry in commit.entries):
@@ -75,7 +75,8 @@ def regressions_in(series: Series, commits: list[Commit], budgets: Mapping[str, 
         start = max((step for step in (*known, *found) if step <= place - FEWEST_RUNS), default=0)
         before = timeline.nearest_first(commits[start:place])[: 1 if budgets else BASELINE_RUNS]
         after = [commit.latest for commit in reversed(commits[place : place + lasting])]
-        verdict = verdicts.Comparison(series, after, Baseline(since_acceptance(series, before), []), budgets).verdict()
+        baseline = Baseline(since_acceptance(accepted, before), [])
+        verdict = verdicts.Comparison(series, after, baseline, budgets).verdict()
         if not budgets and verdict.culprits and TOTAL not in names:
             # Another function's step, a commit or two away, gets an alert of its own.
             verdict.culprits = [culprit for culprit in verdict.culprits if culprit.name in names]
@@ -110,7 +111,7 @@ def _raise_alert(series: Series, commits: Sequence[Commit], place: int, verdict:
         "head_id": commits[place].latest.pk,
         "content": storable(verdict),
     }
-    drift = 0 if settings.KINDS[series.kind].budgets else DRIFT
+    drift = 0 if series.is_exact else DRIFT
     for known in sorted(
         series.alerts.filter(head__in=place_of), key=lambda alert: abs(place_of[alert.head_id] - place)
     ):
@@ -120,7 +121,10 @@ def _raise_alert(series: Series, commits: Sequence[Commit], place: int, verdict:
             # A late build has narrowed the range, or more commits have placed the step better.
             Alert.objects.filter(pk=known.pk, state=Alert.State.OPEN).update(**fields)
             return
-    webhooks.announce(Alert.objects.create(series=series, **fields))
+    alert = Alert.objects.create(series=series, **fields)
+    others = Alert.of(series.project).filter(state=Alert.State.OPEN, head__run__commit=alert.head.run.commit)
+    if all(other.cause != alert.cause for other in others.exclude(pk=alert.pk)):
+        webhooks.announce(alert)
 
 
 def _blame_alike(one: SeriesVerdict, other: SeriesVerdict) -> bool:

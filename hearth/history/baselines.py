@@ -1,9 +1,10 @@
-"""Which earlier artifacts a run is compared with."""
+"""Which earlier artifacts a run is compared with. All its series are looked up together, in the same few queries."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from hearth.checks.judge import BASELINE_RUNS, Observation
 from hearth.checks.totals import FEWEST_RUNS
@@ -24,40 +25,111 @@ class Baseline:
     notes: list[str]
 
 
-def baseline_for(run: Run, series: Series, is_exact: bool) -> Baseline:
-    branch, notes = run.project.default_branch, []
-    if not run.pull_request and branch != run.branch and not timeline.on_branch(series, branch).exists():
-        notes.append(f"The default branch, {quoted(branch)}, has no run of this series, so this run's own is used.")
-        branch = run.branch
-    usable = timeline.on_branch(series, branch).filter(is_pull_request=False, run__is_excluded=False).exclude(run=run)
-    others = usable.exclude(run__commit=run.commit) if run.commit else usable
-    wanted, needed = (1, 1) if is_exact else (BASELINE_RUNS, FEWEST_RUNS)
+class Search:
+    """One series' baseline as it grows: along the run's ancestry, then by time, and last from the run's own commit."""
 
-    lineage = list(dict.fromkeys(filter(None, [run.base, *run.ancestors])))
-    entries = _along(lineage, run, others, wanted)
-    if entries and (back := lineage.index(entries[0].commit)):
-        notes.append(f"The nearest baseline run is {plural(back, 'commit')} before the one that this run builds on.")
-    by_ancestry = len(entries)
-    if len(entries) < wanted:
-        entries += _by_time(run, others, entries)
-    if lineage and entries and not by_ancestry:
-        notes.append("No ancestor that this run named has a run, so the baseline is the earlier runs by time.")
-    if run.commit and len(entries) < needed:
-        # Only now: a commit that is its own baseline would pass on its second try.
-        entries += timeline.entries_of(usable.filter(_runs_of([run.commit], run), run_id__lt=run.pk)[:wanted])
+    def __init__(self, run: Run, series: Series, heads: Sequence[Entry], branch: str) -> None:
+        self.run, self.series, self.branch = run, series, branch
+        # An exact kind needs only its nearest run, but a measure that comes with it is noisy.
+        self.wanted = 1 if series.is_exact and not any(head.measures for head in heads) else BASELINE_RUNS
+        self.needed = 1 if series.is_exact else FEWEST_RUNS
+        self.entries: list[Entry] = []
+        self.lineage = list(dict.fromkeys(filter(None, [run.base, *run.ancestors])))
+        self.pending, self.seen = list(self.lineage), set(self.lineage)
 
-    kept = since_acceptance(series, entries[:wanted])
-    if len(kept) < len(entries[:wanted]):
-        notes.append("The baseline starts at an accepted alert.")
-    return Baseline(kept, notes)
+    @property
+    def is_short(self) -> bool:
+        return len(self.entries) < self.wanted
+
+    @property
+    def next_ancestors(self) -> list[str]:
+        return self.pending[: self.wanted + SPARE_COMMITS]
+
+    def add_ancestors(self, found: Iterable[Entry]) -> None:
+        """Where a shallow clone's lineage ends, it goes on with what the last run that it reached had sent."""
+        place = {commit: place for place, commit in enumerate(self.next_ancestors)}
+        asked_for = (entry for entry in found if entry.commit in place and entry.commit != self.run.commit)
+        self.entries += sorted(asked_for, key=lambda entry: (place[entry.commit], -entry.pk))
+        del self.pending[: len(place)]
+        if self.entries and not self.pending:
+            self.pending = [commit for commit in dict.fromkeys(self.entries[-1].ancestors) if commit not in self.seen]
+            self.seen.update(self.pending)
+
+    def earlier_points(self) -> QuerySet[Point]:
+        if self.entries:
+            time, tie = self.entries[-1].time, Q(pk__lt=self.entries[-1].pk)
+        else:
+            time, tie = self.run.time, Q(run_id__lt=self.run.pk)
+        own = Q(run__commit=self.run.commit) if self.run.commit else Q(run=self.run)
+        points = timeline.on_branch(self.series, self.branch).filter(is_pull_request=False, run__is_excluded=False)
+        return points.filter(~own, Q(time__lt=time) | tie, time__lte=time)
+
+    def add_earlier(self, found: Iterable[Entry]) -> None:
+        newer = {self.run.commit, *(entry.commit for entry in self.entries)} - {""}
+        unrelated = (entry for entry in found if newer.isdisjoint([entry.commit, *entry.ancestors]))
+        self.entries += timeline.nearest_first(timeline.in_order(unrelated))
+
+    def baseline(self, accepted: set[str]) -> Baseline:
+        notes = []
+        if self.branch != self.run.project.default_branch:
+            default = quoted(self.run.project.default_branch)
+            notes.append(f"The default branch, {default}, has no run of this series, so this run's own is used.")
+        if self.lineage and self.entries:
+            nearest = self.entries[0].commit
+            if nearest and nearest == self.run.commit:
+                notes.append("No other commit has a run, so the baseline is the earlier runs of this one.")
+            elif nearest not in self.lineage:
+                notes.append("No ancestor that this run named has a run, so the baseline is the earlier runs by time.")
+            elif back := self.lineage.index(nearest):
+                distance = plural(back, "commit")
+                notes.append(f"The nearest baseline run is {distance} before the one that this run builds on.")
+        entries = self.entries[: self.wanted]
+        kept = since_acceptance(accepted, entries)
+        return Baseline(kept, notes + ["The baseline starts at an accepted alert."] * (len(kept) < len(entries)))
 
 
-def since_acceptance(series: Series, entries: list[Entry]) -> list[Entry]:
+def baselines_for(run: Run, heads: Mapping[int, Sequence[Entry]]) -> dict[Series, Baseline]:
+    """`heads` are the run's own entries, by the id of their series."""
+    default = run.project.default_branch
+    on_default = Point.objects.filter(series=OuterRef("pk"), branch=default, is_pull_request=False)
+    searches = [
+        Search(run, series, heads[series.pk], default if series.is_on_default or run.pull_request else run.branch)
+        for series in run.project.series.filter(pk__in=heads).annotate(is_on_default=Exists(on_default)).order_by("pk")
+    ]
+    while following := [search for search in searches if search.pending and search.is_short]:
+        ancestors = {commit for search in following for commit in search.next_ancestors}
+        found = _entries_in(run.project.runs.filter(commit__in=ancestors), following)
+        for search in following:
+            search.add_ancestors(found[search.series.pk])
+
+    short = [search for search in searches if search.is_short]
+    found = timeline.newest_of_each([search.earlier_points() for search in short], 2 * BASELINE_RUNS)
+    for search in short:
+        search.add_earlier(found[search.series.pk])
+
+    # Only now: a commit that is its own baseline would pass on its second try.
+    if run.commit and (lacking := [search for search in searches if len(search.entries) < search.needed]):
+        found = _entries_in(run.project.runs.filter(commit=run.commit, pk__lt=run.pk), lacking)
+        for search in lacking:
+            search.entries += timeline.nearest_first(timeline.in_order(found[search.series.pk]))
+
+    accepted = accepted_commits(heads)
+    return {search.series: search.baseline(accepted[search.series.pk]) for search in searches}
+
+
+def accepted_commits(series_ids: Iterable[int]) -> defaultdict[int, set[str]]:
+    """Where each series has an accepted step. A run that names no commit goes by its id."""
+    accepted = defaultdict(set)
+    alerts = Alert.objects.filter(series__in=series_ids, state=Alert.State.ACCEPTED)
+    for series_id, commit, run_id in alerts.values_list("series", "head__run__commit", "head__run__public_id"):
+        accepted[series_id].add(commit or run_id)
+    return accepted
+
+
+def since_acceptance(accepted: set[str], entries: list[Entry]) -> list[Entry]:
     """Drops what came before an accepted step. `entries` are nearest first."""
-    accepted = series.alerts.filter(state=Alert.State.ACCEPTED).values_list("head__run__commit", "head__run__public_id")
-    starts = {commit or run_id for commit, run_id in accepted}
     names = [entry.commit or entry.run_id for entry in entries]
-    start = next((name for name in names if name in starts), None)
+    start = next((name for name in names if name in accepted), None)
     return entries[: len(names) - names[::-1].index(start)] if start else entries
 
 
@@ -71,30 +143,12 @@ def observe(entries: Sequence[Entry]) -> list[Observation]:
     return observations
 
 
-def _runs_of(commits: list[str], run: Run) -> Q:
-    return Q(run__in=list(Run.objects.filter(project=run.project_id, commit__in=commits).values_list("pk", flat=True)))
-
-
-def _along(lineage: list[str], run: Run, points: QuerySet[Point], wanted: int) -> list[Entry]:
-    """Where a shallow clone's lineage ends, it goes on with what the last run that it reached had sent."""
-    entries: list[Entry] = []
-    pending, seen = list(lineage), set(lineage)
-    while pending and len(entries) < wanted:
-        commits, pending = pending[: wanted + SPARE_COMMITS], pending[wanted + SPARE_COMMITS :]
-        found = timeline.entries_of(points.filter(_runs_of(commits, run)).order_by())
-        entries += sorted(found, key=lambda entry: (commits.index(entry.commit), -entry.pk))
-        if entries and not pending:
-            pending = [commit for commit in entries[-1].ancestors if commit not in seen]
-            seen.update(pending)
-    return entries
-
-
-def _by_time(run: Run, points: QuerySet[Point], nearer: list[Entry]) -> list[Entry]:
-    if nearer:
-        time, tie = nearer[-1].time, Q(pk__lt=nearer[-1].pk)
-    else:
-        time, tie = run.time, Q(run_id__lt=run.pk)
-    earlier = timeline.window(points.filter(Q(time__lt=time) | tie, time__lte=time), size=2 * BASELINE_RUNS)
-    newer = {run.commit, *(entry.commit for entry in nearer)} - {""}
-    unrelated = (entry for entry in earlier if newer.isdisjoint([entry.commit, *entry.ancestors]))
-    return timeline.nearest_first(timeline.in_order(unrelated))
+def _entries_in(runs: QuerySet[Run], searches: Sequence[Search]) -> defaultdict[int, list[Entry]]:
+    """What each search may use of these runs."""
+    usable = list(runs.filter(pull_request="", is_excluded=False).values_list("pk", flat=True))
+    wanted = Q()
+    for branch in {search.branch for search in searches}:
+        wanted |= Q(branch=branch, unindexed__in=[search.series.pk for search in searches if search.branch == branch])
+    # The sum keeps the database off the index of series, along which it would walk their whole history.
+    points = Point.objects.alias(unindexed=F("series") + 0).filter(wanted, run__in=usable)
+    return timeline.by_series(timeline.entries_of(points))

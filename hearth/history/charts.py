@@ -1,16 +1,19 @@
 """The geometry of history charts. Places are percentages, so a chart fills any width and its text keeps its size."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
+from typing import Any
 
 import numpy as np
 
 from hearth.checks.noise import Values
 from hearth.checks.steps import find_steps, noise_of
+from hearth.history.models import Alert
 from hearth.history.timeline import Commit, Entry
+from hearth.runs.models import Series
 from hearth.units import format_change, format_value
 
 BAND_DEVIATIONS = 2
@@ -134,6 +137,18 @@ class LineChart:
         for dot in sorted(self.counted, key=lambda dot: (not dot.is_alert, -abs(dot.step.amount) if dot.step else 0)):
             if dot.step and len(self.marked) < 5 and all(abs(dot.x - other.x) > 7 for other in self.marked):
                 self.marked.append(dot)
+
+
+def chart_of_total(
+    series: Series, commits: Sequence[Commit], total: dict[str, Any], alerts: Iterable[Alert]
+) -> LineChart:
+    return LineChart(
+        commits,
+        lambda entry: entry.total(total["name"]),
+        total["unit"],
+        is_exact=series.is_exact and total["name"] not in commits[-1].latest.measures,
+        alerted={alert.head_id for alert in alerts},
+    )
 
 
 class StackedChart:

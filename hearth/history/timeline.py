@@ -1,5 +1,6 @@
 """A window of a series' history, as commits in the order of their ancestry."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,6 +12,7 @@ from django.db.models import QuerySet
 from hearth.checks.totals import CPU_SECONDS
 from hearth.history.models import Alert, Point
 from hearth.runs.models import Run, Series
+from hearth.web.database import in_any
 
 WINDOW = 120
 NEWEST_FIRST = ("-time", "-artifact_id")
@@ -76,6 +78,18 @@ def on_branch(series: Series, branch: str) -> QuerySet[Point]:
 def window(points: QuerySet[Point], start: int = 0, size: int = WINDOW) -> list[Entry]:
     # The inner query stays on the index, so only the window's own rows are joined.
     return entries_of(Point.objects.filter(pk__in=points.values("pk")[start : start + size]))
+
+
+def newest_of_each(series_points: Iterable[QuerySet[Point]], size: int) -> defaultdict[int, list[Entry]]:
+    conditions = in_any([points[:size] for points in series_points])
+    return by_series(entry for condition in conditions for entry in entries_of(Point.objects.filter(condition)))
+
+
+def by_series(entries: Iterable[Entry]) -> defaultdict[int, list[Entry]]:
+    grouped = defaultdict(list)
+    for entry in entries:
+        grouped[entry.series_id].append(entry)
+    return grouped
 
 
 def in_order(entries: Iterable[Entry]) -> list[Commit]:

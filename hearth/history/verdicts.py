@@ -1,6 +1,6 @@
 """A run's verdict. A worker makes it, and it is kept for as long as its files, baseline and budgets stay the same."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
@@ -14,7 +14,7 @@ from hearth.checks.judge import NO_BUDGET, judge
 from hearth.checks.verdict import BaselineRun, Finding, SeriesVerdict, Verdict
 from hearth.errors import HearthError
 from hearth.history import timeline
-from hearth.history.baselines import Baseline, baseline_for, observe
+from hearth.history.baselines import Baseline, baselines_for, observe
 from hearth.history.models import Check, Point, Policy
 from hearth.history.points import storable
 from hearth.history.timeline import Entry
@@ -71,14 +71,11 @@ class Plan:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.failed = list(run.artifacts.filter(status=Status.FAILED))
-        heads = defaultdict(list)
-        for entry in timeline.entries_of(run.points.order_by("pk")):
-            heads[entry.series_id].append(entry)
+        heads = timeline.by_series(timeline.entries_of(run.points.order_by("pk")))
         policy = Policy.of(run.project)
         self.comparisons = [
-            Comparison(series, heads[series.pk], baseline_for(run, series, bool(budgets)), budgets)
-            for series in run.project.series.filter(pk__in=heads).order_by("pk")
-            for budgets in [policy.budgets_for(series.kind)]
+            Comparison(series, heads[series.pk], baseline, policy.budgets_for(series.kind))
+            for series, baseline in baselines_for(run, heads).items()
         ]
         self.missing = self._missing_series()
 
@@ -98,9 +95,9 @@ class Plan:
         judged = {verdict.name for verdict in verdicts if verdict.reason != NO_BUDGET}
         verdicts = [verdict for verdict in verdicts if verdict.reason != NO_BUDGET or verdict.name not in judged]
         # An xplane.pb is a profile and an HLO module under one name.
-        names = [verdict.name for verdict in verdicts]
+        names = Counter(verdict.name for verdict in verdicts)
         for verdict in verdicts:
-            if names.count(verdict.name) > 1:
+            if names[verdict.name] > 1:
                 verdict.name += f" ({settings.KINDS[verdict.kind].label})"
         verdicts += [
             SeriesVerdict("error", "it could not be read", notes=artifact.error.splitlines(), name=artifact.filename)
@@ -124,23 +121,26 @@ class Plan:
 
     def _missing_series(self) -> list[Series]:
         """Those that came with this run's series, under the same labels, in their nearest baseline run."""
-        present = Point.objects.filter(run=self.run)
-        if self.run.commit:
-            present = Point.objects.filter(run__in=self.run.project.runs.filter(commit=self.run.commit))
-        missing: dict[int, Series] = {}
         nearest = {
             (entry.run_id, each.series.labels_key) for each in self.comparisons for entry in each.baseline.entries[:1]
         }
-        for run_id, labels_key in sorted(nearest):
-            beside = Point.objects.filter(run__public_id=run_id).values("series")
-            found = Series.objects.filter(pk__in=beside, labels_key=labels_key)
-            missing |= found.exclude(pk__in=present.values("series")).order_by("pk").in_bulk()
-        return [series for series in missing.values() if series.name not in {each.name for each in self.failed}]
+        beside = Point.objects.filter(run__public_id__in={run_id for run_id, _ in nearest})
+        places = beside.values_list("series", "run__public_id", "series__labels_key")
+        expected = {series_id for series_id, run_id, labels_key in places if (run_id, labels_key) in nearest}
+        same_commit = self.run.project.runs.filter(commit=self.run.commit) if self.run.commit else [self.run]
+        present = Point.objects.filter(run__in=same_commit).values_list("series", flat=True)
+        missing = Series.objects.filter(pk__in=expected - set(present)).order_by("pk")
+        return list(missing.exclude(name__in={artifact.name for artifact in self.failed}))
 
 
 class CheckRun(Task):
+    @classmethod
+    def enqueue_for(cls, run: Run, priority: int) -> None:
+        cls.enqueue(run.project_id, f"Check {run}", priority, rerun=True, run=run.pk)
+
     def run(self) -> None:
-        if plan := self._plan():
+        plan = self._plan()
+        if plan and not Check.objects.filter(run=plan.run, key=plan.key).exists():
             verdict = plan.verdict()
             with self.finishing():
                 store(plan, verdict)
@@ -148,6 +148,9 @@ class CheckRun(Task):
     def give_up(self, error: str) -> None:
         if plan := self._plan():
             store(plan, Verdict.of([SeriesVerdict("error", f"the check itself failed: {error}")]))
+
+    def retried(self) -> None:
+        Check.objects.filter(run=self.job.arguments["run"]).delete()
 
     def _plan(self) -> Plan | None:
         run = Run.objects.select_related("project").filter(pk=self.job.arguments["run"]).first()
@@ -169,7 +172,7 @@ def verdict_of(run: Run, wait: float) -> Verdict:
         if awaited != stored_key and not _baseline_is_being_read(run):
             if stored and stored_key == Plan(run).key:
                 return stored.verdict
-            CheckRun.enqueue(run.project_id, f"Check {run}", Priority.SOMEONE_WAITS, rerun=True, run=run.pk)
+            CheckRun.enqueue_for(run, Priority.SOMEONE_WAITS)
             awaited = stored_key
     raise Problem(503, "A worker is still checking this run. Ask again shortly.", retry_after=1)
 

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Least
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -54,12 +55,17 @@ class Task:
         """Adds nothing if the same job is unfinished. With `rerun`, one that has started does not count."""
         task = f"{cls.__module__}.{cls.__qualname__}"
         key = digest_of_json([task, arguments])
-        if not Job.objects.filter(Q(state=State.QUEUED) if rerun else UNFINISHED, key=key).exists():
-            title = printable(title)[:300]
-            Job.objects.create(
-                task=task, arguments=arguments, key=key, project_id=project_id, title=title, priority=priority
-            )
-            transaction.on_commit(wake_worker)
+        same = Job.objects.filter(UNFINISHED, key=key)
+        # The update also locks the waiting job, so that it cannot start before the caller's changes are committed.
+        if rerun and same.filter(state=State.QUEUED).update(priority=Least("priority", int(priority))):
+            return
+        if not rerun and same.exists():
+            return
+        title = printable(title)[:300]
+        Job.objects.create(
+            task=task, arguments=arguments, key=key, project_id=project_id, title=title, priority=priority
+        )
+        transaction.on_commit(wake_worker)
 
     def run(self) -> None:
         raise HearthError("This release of Hearth does not know this kind of job.")

@@ -6,6 +6,7 @@ from hearth.runs.models import Artifact, Measurement, Run, Status
 from hearth.runs.subjects import Subject
 
 RECENT_RUNS_SEARCHED = 200
+MOST_CANDIDATES = 40
 
 
 @dataclass
@@ -58,7 +59,12 @@ def candidates_for(artifact: Artifact) -> list[Artifact]:
     runs = run.project.runs.values_list("pk", flat=True)
     earlier = runs.filter(time__lte=run.time).order_by("-time", "-id")[:RECENT_RUNS_SEARCHED]
     later = runs.filter(time__gt=run.time).order_by("time", "id")[:10]
-    found = Artifact.objects.filter(run_id__in=[*earlier, *later]).select_related("run").defer("run__ancestors")
-    others = [each for each in found if each.kind == artifact.kind and each.status == Status.DONE and each != artifact]
-    others.sort(key=lambda each: (each.series_id == artifact.series_id, each.run.time, each.pk), reverse=True)
-    return others[:40]
+    around = Artifact.objects.filter(run__in=[*earlier, *later])
+    ranked = sorted(
+        (series_id == artifact.series_id, time, pk)
+        for kind, status, series_id, time, pk in around.values_list("kind", "status", "series", "run__time", "pk")
+        if (kind, status) == (artifact.kind, Status.DONE) and pk != artifact.pk
+    )
+    best = [pk for *_, pk in reversed(ranked[-MOST_CANDIDATES:])]
+    found = Artifact.objects.select_related("run").defer("run__ancestors").in_bulk(best)
+    return [found[pk] for pk in best if pk in found]

@@ -109,6 +109,11 @@ class Series(models.Model):
     def __str__(self) -> str:
         return f"{self.name} ({labels_text(self.labels)})" if self.labels else self.name
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether the same code always gives the same values, so that budgets apply in place of a test."""
+        return bool(settings.KINDS[self.kind].budgets)
+
 
 class Artifact(models.Model):
     """One file of a run, read as one kind. All but the original derives from it, and can be made again."""

@@ -1,7 +1,7 @@
 """Views, exports and reports on demand: a worker makes each once, and the web process waits for it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 
@@ -44,6 +44,14 @@ def obtain(subject: Subject, wanted: Wanted, options: Options, wait: float = WAI
 
 def report_of(subject: Subject, wait: float = WAIT_SECONDS) -> Report:
     return msgspec.json.decode(blobs.read(obtain(subject, Wanted("report"), Options(), wait)), type=Report)
+
+
+def stored_headlines(artifacts: Sequence[Artifact]) -> dict[int, str]:
+    """By artifact id, for those whose report is at hand. It starts no job."""
+    keys = [Subject(artifact).key(Wanted("report"), Options()) for artifact in artifacts]
+    blob_of = dict(Rendering.objects.filter(key__in=keys, blob__isnull=False).values_list("artifact", "blob"))
+    reports = blobs.read_small(blob_of.values())
+    return {pk: msgspec.json.decode(reports[blob_id], type=Report).headline for pk, blob_id in blob_of.items()}
 
 
 def polling(seconds: float) -> Iterator[None]:

@@ -1,20 +1,18 @@
 """A project's list of links."""
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from hearth.accounts.access import Right, get_project
 from hearth.sharing.api import revoke
-
-SHARES_PER_PAGE = 100
+from hearth.web.paging import page_of
 
 
 def share_list(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Right.SHARE)
     shares = project.shares.select_related("run", "artifact__run", "base__run").order_by("-id")
-    page = Paginator(shares, SHARES_PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, shares)
     return render(request, "sharing/list.html", {"project": project, "page": page})
 
 

@@ -1,7 +1,7 @@
 """Where SQLite and PostgreSQL need different care."""
 
 import fcntl
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,12 +10,21 @@ from django.core.management import call_command
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.models import Q, QuerySet
 
 from hearth.errors import HearthError
 
 PASSING_SQLITE_ERRORS = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
 # A lost connection, a read-only standby, a deadlock, a lack of resources, a shutdown.
 PASSING_POSTGRESQL_ERRORS = ("08", "25", "40", "53", "57P")
+SUBQUERIES_AT_ONCE = 200  # SQLite refuses a condition that is 1,000 deep
+
+
+def in_any(slices: Sequence[QuerySet[Any]]) -> Iterator[Q]:
+    """Conditions that together match the rows of all the slices, each of which stays on its own index."""
+    for start in range(0, len(slices), SUBQUERIES_AT_ONCE):
+        batch = slices[start : start + SUBQUERIES_AT_ONCE]
+        yield Q(*(Q(pk__in=rows.values("pk")) for rows in batch), _connector=Q.OR)
 
 
 def release_connection() -> None:

@@ -1,3 +1,4 @@
+from hearth.history import verdicts, webhooks
 from hearth.history.models import Alert, Point
 from tests.history.profiles import SLOW, hlo
 
@@ -45,3 +46,26 @@ def test_an_exact_step_alerts_at_once_and_a_late_build_narrows_it(upload):
     upload(hlo(1), "step.hlo", commit="b", ancestor="a")
     upload(hlo(2), "step.hlo", commit="d", ancestor="c", pull_request="1")
     assert ranges() == [("a", "b")]
+
+
+def test_one_regression_in_several_series_is_one_row_one_message_and_one_decision(upload, person, project, monkeypatch):
+    announced = []
+    monkeypatch.setattr(webhooks, "announce", announced.append)
+    for commit, copies in (("a", 0), ("b", 1)):
+        for machine in ("arm", "x86"):
+            upload(hlo(copies), "step.hlo", commit=commit, label=f"cpu={machine}")
+    member = person(project)
+    page = member.get("/p/app/")
+    ((first, second),) = page.context["groups"]
+    assert f'name="with" value="{second.pk}"' in page.text
+    assert len(announced) == 1
+    member.post(f"/p/app/alerts/{first.pk}/", {"state": "accepted", "with": [second.pk, "x"]})
+    assert [alert.state for alert in Alert.objects.all()] == ["accepted"] * 2
+
+
+def test_a_run_is_judged_once_however_many_series_it_has(upload, monkeypatch):
+    judged = []
+    monkeypatch.setattr(verdicts, "store", lambda plan, _: judged.append(len(plan.comparisons)))
+    for name in "abc":
+        upload(name=name, key="1", wait=name == "c")
+    assert judged == [3]

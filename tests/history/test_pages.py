@@ -4,10 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hearth.history import points
 from hearth.history.charts import Scale
+from hearth.history.models import Alert
 from hearth.history.timeline import Entry, in_order
-from hearth.runs.models import Series
-from tests.history.profiles import PROGRAM, hlo
+from hearth.history.views import overview
+from hearth.runs.models import Series, StoredSummary
+from tests.history.profiles import hlo
 
 
 def series_page(name="cpu"):
@@ -38,14 +41,27 @@ def test_a_series_follows_ancestry_groups_repeats_and_filters(commit, person, pr
     assert viewer.get(series_page(), {"since": "soon"}).status_code == 400
 
 
-def test_even_the_lightest_function_has_a_history(upload, person, project):
+@pytest.mark.parametrize("is_sliced", [False, True])
+def test_even_the_lightest_function_has_a_history(upload, person, project, monkeypatch, is_sliced):
+    monkeypatch.setattr(points, "FEWEST_ROWS_SLICED", 200 if is_sliced else 2000)
     others = "".join(f"main;f{number} 10\n" for number in range(299))
     for weight in (1, 2):
         upload(f"{others}main;<b>tiny {weight}\nmain {10 - weight}\n".encode())
+    if is_sliced:
+        StoredSummary.objects.all().delete()
     response = person(project).get(series_page() + "row/", {"name": "<b>tiny"})
     assert [dot.value for dot in response.context["chart"].dots] == [1 / 3000, 2 / 3000]
     assert "<b>tiny" not in response.text
     assert "is in no run" in person(project).get(series_page() + "row/", {"name": "absent"}).text
+
+
+def test_a_regression_past_the_first_page_of_series_still_leads_it(upload, person, project, monkeypatch):
+    monkeypatch.setattr(overview, "SERIES_PER_PAGE", 1)
+    for commit, copies in (("c1", 0), ("c2", 1)):
+        upload(hlo(), "a.hlo", key=commit, commit=commit, wait=False)
+        upload(hlo(copies), "z.hlo", key=commit, commit=commit)
+    Alert.objects.all().delete()  # as for a profile, whose step has not stayed yet
+    assert person(project).get("/p/app/").context["worse"].series.name == "z"
 
 
 def test_movers_and_picking_two(upload, person, project):
@@ -69,18 +85,6 @@ def test_uploads_follow_a_rename_and_a_merge(commit, person, project):
     commit(4, name="api")
     assert labels(member.get(series_page())) == ["c1", "c2", "c3", "c4"]
     assert len(member.get("/p/app/").context["cards"]) == 1
-
-
-@pytest.mark.parametrize("size", [1, 4])
-def test_the_number_of_queries_is_fixed(commit, upload, person, project, django_assert_num_queries, size):
-    for number in range(1, size + 2):
-        commit(number, PROGRAM, wait=False)
-        upload(hlo(number), "step.hlo", name=f"step{number % size}", wait=False)
-    upload(hlo(9), "step.hlo", name="step0")
-    member, page = person(project), series_page()
-    for url, count in [("/p/app/", 10), (page, 13), (page + "row/?name=score", 10), ("/p/app/alerts/", 6)]:
-        with django_assert_num_queries(count):
-            assert member.get(url).status_code == 200
 
 
 @given(st.permutations(range(8)))

@@ -118,3 +118,19 @@ def test_an_exact_kind_is_held_to_the_projects_budgets(upload, check, person, pr
     budgets = {f"hlo.{total['name']}": "500" for total in verdict["artifacts"][0]["totals"]}
     person(project).post("/p/app/checks/", {"action": "baseline", "default_branch": "main", **budgets})
     assert check(run)["verdict"] == "unchanged"
+
+
+def test_a_measure_is_tested_beside_an_exact_kind_too(upload, check):
+    for number in range(5):
+        upload(hlo(), "step.hlo", commit=f"c{number}", measure="cpu_seconds=10", wait=False)
+    assert check(upload(hlo(), "step.hlo", commit="slow", measure="cpu_seconds=12"))["verdict"] == "regressed"
+
+
+def test_each_series_of_a_run_gets_its_own_baseline(commit, check):
+    commit(1, name="old", wait=False)
+    commit(2, name="new", branch="topic", ancestor="c1", wait=False)
+    commit(2, name="old", branch="topic", ancestor="c1", wait=False)
+    for name in ("old", "new"):
+        run = commit(3, name=name, branch="topic", ancestor=["c2", "c1"], key="3")
+    found = {each["name"]: [base["commit"] for base in each["baseline"]] for each in check(run)["artifacts"]}
+    assert found == {"old": ["c1"], "new": ["c2"]}

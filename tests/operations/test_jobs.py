@@ -192,3 +192,9 @@ def test_housekeeping_clears_what_a_killed_process_left(project, person, upload)
         Runner().keep_house()
         assert list(map(str, disk.scratch_root().iterdir())) == [in_use]
     assert set(Blob.objects.all()) == {*used, arriving}
+
+
+def test_a_job_in_the_background_goes_first_once_someone_waits_for_it(project):
+    for priority in (Job.Priority.BACKGROUND, Job.Priority.SOMEONE_WAITS, Job.Priority.NORMAL):
+        Idle.enqueue(project.pk, "idle", priority, rerun=True)
+    assert Job.objects.get().priority == Job.Priority.SOMEONE_WAITS

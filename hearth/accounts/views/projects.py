@@ -1,7 +1,6 @@
 """Making a project, and its settings, tokens and audit log."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -11,8 +10,7 @@ from hearth.accounts import audit
 from hearth.accounts.access import Right, get_project, signed_in_user
 from hearth.accounts.forms import NewProjectForm, ProjectForm, TokenForm, bound
 from hearth.accounts.models import Membership, Project, Role, Token
-
-EVENTS_PER_PAGE = 100
+from hearth.web.paging import page_of
 
 
 @require_POST
@@ -61,5 +59,5 @@ def revoke_token(request: HttpRequest, slug: str, token_id: int) -> HttpResponse
 
 def audit_log(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Right.ADMINISTER)
-    page = Paginator(project.audit_events.all(), EVENTS_PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, project.audit_events.all())
     return render(request, "accounts/audit.html", {"project": project, "page": page})

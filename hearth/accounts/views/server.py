@@ -1,7 +1,6 @@
 """Pages for the admins of the whole server."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -11,8 +10,8 @@ from hearth.accounts import audit
 from hearth.accounts.access import require_server_admin
 from hearth.accounts.links import Purpose, issue_link
 from hearth.accounts.models import AuditEvent, OneTimeLink, User
-from hearth.accounts.views.projects import EVENTS_PER_PAGE
 from hearth.web.addresses import absolute_url
+from hearth.web.paging import page_of
 
 CHANGES = {
     "promote": ("is_admin", True, "made a server admin of"),
@@ -50,7 +49,7 @@ def change_person(request: HttpRequest, user_id: int) -> HttpResponse:
 
 def server_audit_log(request: HttpRequest) -> HttpResponse:
     require_server_admin(request)
-    page = Paginator(AuditEvent.objects.select_related("project"), EVENTS_PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, AuditEvent.objects.select_related("project"))
     return render(request, "accounts/audit.html", {"page": page})
 
 

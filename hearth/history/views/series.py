@@ -14,13 +14,12 @@ from hearth.accounts import audit
 from hearth.accounts.access import Right, get_project
 from hearth.errors import BadRequest
 from hearth.history import curation, timeline
-from hearth.history.charts import LineChart
+from hearth.history.charts import LineChart, chart_of_total
 from hearth.history.forms import NameForm, RangeForm
 from hearth.history.models import Alert, series_url
 from hearth.history.points import row_values
 from hearth.history.shifts import Shifts
 from hearth.history.timeline import WINDOW, Entry
-from hearth.history.views.alerts import alerts_of
 from hearth.runs.models import Artifact, Series
 from hearth.runs.subjects import Subject
 
@@ -43,7 +42,6 @@ class Range:
         if not form.is_valid():
             raise BadRequest(" ".join(f"{name}: {errors[0]}" for name, errors in form.errors.items()))
         self.series, self.kind, default = series, settings.KINDS[series.kind], series.project.default_branch
-        self.is_exact = bool(self.kind.budgets)
         recent = list(dict.fromkeys(series.points.order_by("-pk").values_list("branch", flat=True)[:RECENT_POINTS]))
         usual = default if timeline.on_branch(series, default).exists() or not recent else recent[0]
         self.branch, self.page = form.cleaned_data["branch"] or usual, form.cleaned_data["page"] or 1
@@ -62,7 +60,7 @@ def series_page(request: HttpRequest, slug: str, series_id: int) -> HttpResponse
     others = list(
         series.project.series.filter(kind=series.kind, merged_into=None).exclude(pk=series.pk).order_by("name")
     )
-    alerts = list(alerts_of(series.project).filter(series=series).exclude(state=Alert.State.DISMISSED)[:WINDOW])
+    alerts = list(Alert.of(series.project).filter(series=series).exclude(state=Alert.State.DISMISSED)[:WINDOW])
     open_alerts = [alert for alert in alerts if alert.state == Alert.State.OPEN]
     context = shown.context() | {
         "others": others,
@@ -72,14 +70,8 @@ def series_page(request: HttpRequest, slug: str, series_id: int) -> HttpResponse
     if shown.commits:
         latest = shown.commits[-1].latest
         total = timeline.telling_total(latest, open_alerts, request.GET.get("total", ""))
-        chart = LineChart(
-            shown.commits,
-            lambda entry: entry.total(total["name"]),
-            total["unit"],
-            is_exact=shown.is_exact and total["name"] not in latest.measures,
-            alerted={alert.head_id for alert in alerts},
-        )
-        shifts = Shifts(shown.commits, shown.is_exact)
+        chart = chart_of_total(series, shown.commits, total, alerts)
+        shifts = Shifts(shown.commits, series.is_exact)
         context |= {"totals": latest.totals, "total": total, "chart": chart, "shifts": shifts}
     return render(request, "history/series.html", context)
 
@@ -88,7 +80,7 @@ def row_page(request: HttpRequest, slug: str, series_id: int) -> HttpResponse:
     shown = Range(request, get_series(request, slug, series_id))
     name, file = request.GET.get("name", ""), request.GET.get("file", "")
     choice = request.GET.get("show", "")
-    choice = choice if choice in ROW_VALUES else "total" if shown.is_exact else "total-share"
+    choice = choice if choice in ROW_VALUES else "total" if shown.series.is_exact else "total-share"
     context = shown.context() | {"name": name, "file": file, "choices": ROW_VALUES, "choice": choice}
     if shown.commits and name:
         headline, is_share = shown.commits[-1].latest.totals[0], choice.endswith("share")
@@ -101,7 +93,7 @@ def row_page(request: HttpRequest, slug: str, series_id: int) -> HttpResponse:
 
         if any(total for _, total, _ in values.values()):
             chart = LineChart(
-                shown.commits, value_of, "share" if is_share else headline["unit"], is_exact=shown.is_exact
+                shown.commits, value_of, "share" if is_share else headline["unit"], is_exact=shown.series.is_exact
             )
             context |= {"chart": chart, "measured": ROW_VALUES[choice].lower()}
             if step := chart.latest_step:

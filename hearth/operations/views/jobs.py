@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -16,6 +15,7 @@ from hearth.accounts.models import Project
 from hearth.jobs import queue
 from hearth.jobs.models import UNFINISHED, Job
 from hearth.units import plural
+from hearth.web.paging import page_of
 
 JOBS_PER_PAGE = 50
 # Workers look at the table every second, so a job that waits this long while none runs has no worker.
@@ -33,7 +33,7 @@ def jobs(request: HttpRequest, slug: str = "") -> HttpResponse:
         "summary": _summary(counts),
         "unfinished": listed.filter(UNFINISHED).order_by("-state", "priority", "id")[:JOBS_PER_PAGE],
         "unlisted": max(0, counts.get("queued", 0) + counts.get("running", 0) - JOBS_PER_PAGE),
-        "page": Paginator(failed, JOBS_PER_PAGE).get_page(request.GET.get("page")),
+        "page": page_of(request, failed, JOBS_PER_PAGE),
         "lacks_worker": _lacks_worker(),
     }
     return render(request, "operations/jobs.html", context)

@@ -16,7 +16,7 @@ from hearth.accounts.access import Right, get_project
 from hearth.runs import comparing, deletion, renderings
 from hearth.runs.api import NewestFirst
 from hearth.runs.models import Artifact, Measurement, Run
-from hearth.runs.subjects import Subject, get_run, get_subject
+from hearth.runs.subjects import get_run, get_subject
 from hearth.web.problems import Problem
 
 RUNS_PER_PAGE = 50
@@ -58,7 +58,8 @@ def render_run(request: HttpRequest, run: Run, links: Mapping[int, str], context
     progress = "".join(artifact.status[0] for artifact in artifacts)
     if request.headers.get("HX-Request"):
         return HttpResponse(status=204) if request.GET.get("progress") == progress else HttpResponseClientRefresh()
-    cards = [(artifact, links.get(artifact.pk, ""), _headline(artifact)) for artifact in artifacts]
+    headlines = renderings.stored_headlines(artifacts)
+    cards = [(artifact, links.get(artifact.pk, ""), headlines.get(artifact.pk, "")) for artifact in artifacts]
     return render(request, "runs/run.html", {"run": run, "cards": cards, "progress": progress, **context})
 
 
@@ -109,10 +110,3 @@ def delete_run(request: HttpRequest, run_id: str) -> HttpResponse:
     deletion.delete_runs(Run.objects.filter(pk=run.pk))
     messages.success(request, f"Deleted {run}.")
     return redirect("runs", run.project.slug)
-
-
-def _headline(artifact: Artifact) -> str:
-    try:
-        return renderings.report_of(Subject(artifact), wait=0).headline
-    except Problem:
-        return ""

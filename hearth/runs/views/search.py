@@ -11,6 +11,7 @@ from hearth.accounts.access import projects_of
 from hearth.accounts.models import Project
 from hearth.runs.models import Artifact, Run, Series, StoredSummary
 from hearth.summary import Summary
+from hearth.web.database import in_any
 
 MOST_RESULTS = 30
 MOST_SERIES = 200
@@ -51,11 +52,11 @@ def _runs(projects: list[Project], text: str) -> list[Run]:
 
 
 def _branches(projects: list[Project], text: str) -> list[tuple[Project, str]]:
-    found = []
-    for project in projects:
-        recent = set(project.runs.order_by("-time").values_list("branch", flat=True)[:RECENT_RUNS])
-        found += [(project, branch) for branch in sorted(recent) if text.lower() in branch.lower()]
-    return found[:MOST_RESULTS]
+    recent = in_any([project.runs.order_by("-time")[:RECENT_RUNS] for project in projects])
+    matching = Run.objects.filter(branch__icontains=text).values_list("project", "branch").distinct()
+    found = sorted(pair for condition in recent for pair in matching.filter(condition))
+    by_id = {project.pk: project for project in projects}
+    return [(by_id[project_id], branch) for project_id, branch in found[:MOST_RESULTS]]
 
 
 def _rows(projects: list[Project], text: str) -> list[RowMatch]:
