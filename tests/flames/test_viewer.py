@@ -122,7 +122,7 @@ def test_threads_metrics_and_a_range_of_time(viewer, page):
     viewer.press("Table")
     assert viewer.table()[:2] == ["1 s20.0% 1 s20.0% paint", "500 ms10.0% 500 ms10.0% wait"]
     page.click(".flames-chip")
-    viewer.press("Graph")
+    viewer.press("Flame")
     assert viewer.rows()[1:3] == [["ui", "io"], ["run", "run"]]
     page.click("summary:text('Threads')")
     page.get_by_label("Keep threads apart").uncheck()
@@ -231,15 +231,27 @@ def test_a_diff_offers_each_metric_that_both_sides_have(viewer, page):
     page.reload()
     assert viewer.rows()[1] == ["main", "+70"]
     assert "20 faults → 90 faults" in viewer.text(".flames-details")
+    assert (
+        viewer.text(".flames-chips") == "faults: +350.0%; main moved most, by +70. The headline above is about cycles."
+    )
 
 
-def test_a_function_lists_its_heaviest_lines(viewer):
+def test_a_function_gives_its_weight_by_line(viewer):
     builder = Builder("pprof")
     builder.metric("samples", "count")
     for lines, value in (([7], 10), ([9, 7], 20), ([9, 9, 12], 70)):
         builder.add(builder.stack(builder.frame("walk", "a.go", line) for line in lines), value)
     viewer.open(builder.finish(), "select=walk")
-    assert viewer.text(".flames-lines") == "line 9 90.0% line 12 70.0% line 7 30.0%"
+    assert viewer.text(".flames-lines") == "line 9 90.0% line 12 70.0% line 7 30.0% All lines"
+    viewer.press("All lines")
+    assert viewer.table() == ["line 7 3030.0% 3030.0%", "line 9 00.0% 9090.0%", "line 12 7070.0% 7070.0%"]
+
+
+def test_the_table_ranks_equal_selves_by_total_and_grows_as_it_scrolls(viewer, page):
+    viewer.open(profile_of({f"outer{number};inner": number for number in range(1, 121)}), "view=table")
+    assert [row.split()[-1] for row in viewer.table()[:3]] == ["inner", "outer120", "outer119"]
+    page.locator("tbody tr").last.scroll_into_view_if_needed()
+    page.wait_for_selector("button:text-is('outer30')")
 
 
 def test_the_two_sides_of_a_diff_zoom_together(viewer):
@@ -280,6 +292,8 @@ def test_every_view_is_accessible_and_fits_the_window(viewer, page, scheme, widt
         (traced(), "view=timeline&hide=wait"),
         (traced(), "view=sandwich&select=run&search=r"),
         (difference_of(BASE, HEAD), "view=table&select=audit"),
+        (difference_of(BASE, HEAD), "view=calls"),
+        (profile_of(SHOP), "view=calls"),
     ]:
         viewer.open(subject, state)
         page.click("summary >> nth=0")

@@ -1,6 +1,7 @@
 // All that follows from a profile and the state in the URL. Each part is worked out when first asked for,
 // and again only when what it depends on has changed.
 import { callees, callers, inverted } from "./branches.js";
+import { BOX_COUNTS, callGraph } from "./calls.js";
 import { huesByPackage } from "./colours.js";
 import { Kind } from "./payload.js";
 import { Marks, matching, named } from "./search.js";
@@ -12,6 +13,9 @@ export function parsePair(/** @type {string} */ text) {
   const pair = text.split("~").map(Number);
   return pair.length === 2 && pair[0] < pair[1] && pair.every(Number.isFinite) ? pair : null;
 }
+
+/** In a diff's call graph, how much a value's size counts beside its change. */
+const WORTH_OF_SIZE = 0.03;
 
 export class Analysis {
   #known = new Map();
@@ -44,7 +48,8 @@ export class Analysis {
 
   get views() {
     const { diff } = this.profile;
-    return ["graph", diff && "sides", "inverted", "sandwich", "table", this.metric.timed && "timeline"].filter(Boolean);
+    const views = ["graph", diff && "sides", "inverted", "sandwich", "table", this.metric.timed && "timeline", "calls"];
+    return views.filter(Boolean);
   }
 
   get view() {
@@ -118,11 +123,13 @@ export class Analysis {
 
   /** @returns {CallTree} */
   get tree() {
+    return this.#keep("tree", [this.#filters, this.metric, String(this.range)], () => this.#treeWith(this.#filters));
+  }
+
+  #treeWith(/** @type {import("./tree.js").Filters} */ filters) {
     const { range, metric, profile } = this;
-    return this.#keep("tree", [this.#filters, metric, String(range)], () => {
-      const columns = range ? [valuesIn(this.times, range, profile.depth.length, metric.sampled)] : this.#columns;
-      return new CallTree(profile, columns, this.#filters);
-    });
+    const columns = range ? [valuesIn(this.times, range, profile.depth.length, metric.sampled)] : this.#columns;
+    return new CallTree(profile, columns, filters);
   }
 
   /** The stacks alone, for the timeline, whose lanes already are the threads. */
@@ -131,18 +138,8 @@ export class Analysis {
     return this.#keep("stacks", [filters], () => new CallTree(this.profile, [], { ...filters, splitThreads: false }));
   }
 
-  /** Self and total per function, and the functions that have any. */
   get sums() {
-    const { tree } = this;
-    return this.#keep("sums", [tree], () => {
-      const [head, base] = [tree.head, tree.base].map((side) => side && tree.sumByFunction(side));
-      const { kinds } = this.profile.functions;
-      const rows = [];
-      for (let row = 0; row < kinds.length; row++) {
-        if (kinds[row] < Kind.PLACEHOLDER && (head.total[row] || base?.total[row])) rows.push(row);
-      }
-      return { head, base, rows };
-    });
+    return this.tree.sums;
   }
 
   get packageHues() {
@@ -182,6 +179,20 @@ export class Analysis {
   selecting(/** @type {number} */ row) {
     const { names, files, kinds } = this.profile.functions;
     return kinds[row] < Kind.THREAD ? { select: names[row], in: files[row] } : { select: "", in: "" };
+  }
+
+  /** Of the whole tree, or of the stacks that pass through the selected function. */
+  get callGraph() {
+    const { tree, selected, found, baseScale, profile } = this;
+    const asked = Math.round(Number(this.host.get("boxes"))) || 0;
+    return this.#keep("callGraph", [tree, selected, found, asked, baseScale], () => {
+      const boxCount = Math.min(BOX_COUNTS.most, Math.max(BOX_COUNTS.fewest, asked || BOX_COUNTS.usual));
+      const filters = this.#filters;
+      const stacks = selected ? this.#treeWith({ ...filters, focus: [...filters.focus, selected.chosen] }) : tree;
+      const change = (head, base) => Math.abs(head - base * baseScale) + WORTH_OF_SIZE * (head + base * baseScale);
+      const measure = profile.diff ? change : (head) => head;
+      return callGraph(stacks, { boxCount, dropsLight: !asked, measure, centre: selected?.row, found: found?.chosen });
+    });
   }
 
   /** The top of one of the drawn trees. @param {"graph" | "inverted" | "callers" | "callees"} name */

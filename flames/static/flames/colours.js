@@ -51,3 +51,6 @@ export function frameColour(profile, frame, packageHues) {
   if (packageHues) return packageColour(packageHues.get(profile.functions.packages[row]));
   return paletteOf(profile)[profile.frames.kinds[frame]][profile.functions.shades[row]];
 }
+
+export const functionColour = (/** @type {import("./analysis.js").Analysis} */ { profile, packageHues }, row) =>
+  frameColour(profile, profile.frames.functions.indexOf(row), packageHues);

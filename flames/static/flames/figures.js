@@ -26,6 +26,9 @@ export function figure(/** @type {Analysis} */ analysis, /** @type {string} */ l
   );
 }
 
+export const figureText = (/** @type {Analysis} */ analysis, /** @type {string} */ label, head, base = 0) =>
+  figure(analysis, label, head, base).textContent;
+
 export function fateBadge(/** @type {Analysis} */ analysis, base, head) {
   const text = analysis.profile.diff && fate(base, head);
   return text ? h("span", { class: `badge ${changeClass(head - base)}` }, text) : null;

@@ -14,6 +14,8 @@ const HINTS = {
   sandwich: "All calls of one function, with their callers above and their callees below.",
   table: "Self is a function's own work. Total adds its callees.",
   timeline: "Drag across the strip to select a range. The other views then show only that range.",
+  calls:
+    "Large type is self, strong colour is total. Dotted arrows skip functions. Click for a function's neighbourhood.",
 };
 
 function entry(/** @type {string} */ colour, /** @type {string} */ label) {
@@ -29,7 +31,7 @@ function entries(/** @type {Analysis} */ analysis) {
     return [
       entry("var(--flame-worse)", "+ grew"),
       entry("var(--flame-better)", "− shrank"),
-      entry(hatched, "vanished"),
+      !["table", "calls"].includes(analysis.view) && entry(hatched, "vanished"),
     ];
   }
   if (packageHues)

@@ -1,6 +1,6 @@
 // The toolbar's three menus. Each is filled when it opens, from the state at that moment.
 import { h } from "../hearth/dom.js";
-import { shareText } from "./wording.js";
+import { plural, shareText } from "./wording.js";
 
 /** @typedef {import("./analysis.js").Analysis} Analysis */
 
@@ -93,10 +93,11 @@ export function threadMenu(/** @type {Analysis} */ analysis) {
   const groups = threadGroups(analysis);
   const choices = groups.slice(0, MOST_NAMES).map((group) => {
     const members = group.members.slice(0, groups.length > 1 ? MOST_THREADS_PER_NAME : MOST_NAMES);
+    const heaviest = members.length < group.members.length ? `the ${members.length} heaviest of ` : "";
     const each = h(
       "details",
       { open: groups.length === 1 },
-      h("summary", { class: "muted" }, `${group.members.length} threads`),
+      h("summary", { class: "muted" }, heaviest + plural(group.members.length, "thread")),
       members.map(choice),
     );
     return [choice(group), members.length > 1 && each];

@@ -25,7 +25,7 @@ export function bindShortcuts(/** @type {import("./toolbar.js").Toolbar} */ tool
     if (isZoomed(toolbar.analysis)) host.set(zoomedOut(toolbar.analysis));
     else host.set(host.get("select") ? { select: "", in: "" } : { search: "" });
   };
-  bind(["1", "2", "3", "4", "5"], "Choose the view", chooseView);
+  bind(["1", "2", "3", "4", "5", "6"], "Choose the view", chooseView);
   bind(["/", "Ctrl+f"], "Search", search);
   bind(["n", "N"], "Select the next or previous match", ({ key }) => toolbar.selectMatch(key === "n" ? 1 : -1));
   bind(["↑", "↓", "←", "→"], "Move between frames, once the picture has the focus");

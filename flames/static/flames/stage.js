@@ -2,6 +2,7 @@
 import { h } from "../hearth/dom.js";
 import { addressOf, branchAt } from "./addresses.js";
 import { parsePair } from "./analysis.js";
+import { CallView } from "./call-view.js";
 import { layOut } from "./layout.js";
 import { Overview } from "./overview.js";
 import { Picture } from "./picture.js";
@@ -77,6 +78,7 @@ export class Stage {
     this.element = h("div", { class: "flames-stage" });
     this.main = new Picture("Flame graph. Arrow keys move between frames, and Enter zooms.");
     this.table = new Table();
+    this.calls = new CallView();
     this.overview = new Overview();
     this.message = h("p", { class: "flames-empty muted" });
     [this.callers, this.callees, this.base, this.head] = ["Callers", "Callees", "Base", "Head"].map(pane);
@@ -108,6 +110,7 @@ export class Stage {
       this.#hold(this.table.element);
       this.table.show(analysis);
     } else if (view === "sandwich") this.#showSandwich(analysis);
+    else if (view === "calls") this.#showCalls(analysis);
     else if (view === "sides") this.#showSides(analysis);
     else {
       this.#hold(this.main.element);
@@ -128,6 +131,12 @@ export class Stage {
       this.callees.picture.show(branchScene(analysis, analysis.top("callees"), "callees", { rootBelow: false }));
     } else this.say("Choose a function to see its callers and callees.", this.table.element);
     this.table.show(analysis);
+  }
+
+  #showCalls(/** @type {Analysis} */ analysis) {
+    if (!analysis.callGraph.rows.length) return this.say("These stacks hold no function to draw.");
+    this.#hold(this.calls.element);
+    this.calls.show(analysis);
   }
 
   #showSides(/** @type {Analysis} */ analysis) {

@@ -1,7 +1,7 @@
 // Every function with its self and total value, or in a diff their change. The search narrows it.
 import { h } from "../hearth/dom.js";
 import { formatValue } from "../hearth/units.js";
-import { frameColour } from "./colours.js";
+import { functionColour } from "./colours.js";
 import { fateBadge } from "./figures.js";
 import { changeClass, changeText, pathEnd, plural, shareText, sideText } from "./wording.js";
 
@@ -10,7 +10,8 @@ import { changeClass, changeText, pathEnd, plural, shareText, sideText } from ".
  * @typedef {{key: string, title: string, rank: (row: number) => number, cell: (row: number) => Element}} Column
  */
 
-const PAGE_ROWS = 100;
+const PAGE_ROWS = 50;
+const SUMS = { self: "Self", total: "Total" };
 
 function barCell(/** @type {number} */ fraction, /** @type {string} */ tone, ...content) {
   const cell = h("td", { class: `number flames-bar ${tone}` }, content);
@@ -18,30 +19,27 @@ function barCell(/** @type {number} */ fraction, /** @type {string} */ tone, ...
   return cell;
 }
 
+export function valueCell(/** @type {Analysis} */ analysis, /** @type {number} */ value) {
+  const amount = h("span", { class: "muted flames-spare" }, formatValue(value, analysis.metric.unit));
+  const share = h("span", { class: "flames-share" }, shareText(analysis, value));
+  return barCell(value / analysis.whole.head, "", amount, share);
+}
+
 /** @returns {Column[]} */
 function valueColumns(/** @type {Analysis} */ analysis) {
   const { head } = analysis.sums;
-  return Object.entries({ self: "Self", total: "Total" }).map(([key, title]) => ({
+  return Object.entries(SUMS).map(([key, title]) => ({
     key,
     title,
     rank: (row) => head[key][row],
-    cell(row) {
-      const value = head[key][row];
-      const amount = h("span", { class: "muted flames-spare" }, formatValue(value, analysis.metric.unit));
-      return barCell(
-        value / analysis.whole.head,
-        "",
-        amount,
-        h("span", { class: "flames-share" }, shareText(analysis, value)),
-      );
-    },
+    cell: (row) => valueCell(analysis, head[key][row]),
   }));
 }
 
 /** @returns {Column[]} */
 function changeColumns(/** @type {Analysis} */ analysis) {
   const { sums } = analysis;
-  return Object.entries({ self: "Self", total: "Total" }).flatMap(([key, title]) => {
+  return Object.entries(SUMS).flatMap(([key, title]) => {
     const [base, head] = [sums.base[key], sums.head[key]];
     const change = (row) => analysis.change(base[row], head[row]);
     const largest = sums.rows.reduce((most, row) => Math.max(most, Math.abs(change(row))), 0) || 1;
@@ -68,10 +66,7 @@ function nameColumn(/** @type {Analysis} */ analysis) {
   const { shown, labels, files, packages } = profile.functions;
   const cell = (row) => {
     const swatch = profile.diff ? null : h("i", { class: "flames-swatch" });
-    swatch?.style.setProperty(
-      "background",
-      frameColour(profile, profile.frames.functions.indexOf(row), analysis.packageHues),
-    );
+    swatch?.style.setProperty("background", functionColour(analysis, row));
     const name = h("button", { class: "quiet", title: shown[row] }, shown[row].length > 80 ? labels[row] : shown[row]);
     const source = files[row] || packages[row];
     const origin = h(
@@ -98,7 +93,10 @@ function nameColumn(/** @type {Analysis} */ analysis) {
 
 export class Table {
   constructor() {
-    this.element = h("div", { class: "flames-table" });
+    const onscroll = ({ target: { scrollTop, clientHeight, scrollHeight } }) => {
+      if (scrollTop + 2 * clientHeight > scrollHeight) this.addRows();
+    };
+    this.element = h("div", { class: "flames-table", onscroll });
   }
 
   show(/** @type {Analysis} */ analysis) {
@@ -117,9 +115,13 @@ export class Table {
     const isReversed = host.get("sort").startsWith("-");
     const sorted = columns.find(({ key }) => key === host.get("sort").slice(Number(isReversed))) ?? columns[0];
     const rows = found ? sums.rows.filter((row) => found.chosen[row]) : sums.rows.slice();
-    const ranks = new Float64Array(sums.head.self.length);
-    for (const row of rows) ranks[row] = isReversed ? sorted.rank(row) : -sorted.rank(row);
-    rows.sort((a, b) => ranks[a] - ranks[b]);
+    // Many functions have no self value, and their totals tell them apart.
+    const [first, second] = [sorted, columns.find(({ key }) => key === "total")].map(({ rank }) => {
+      const ranks = new Float64Array(sums.head.self.length);
+      for (const row of rows) ranks[row] = isReversed ? rank(row) : -rank(row);
+      return ranks;
+    });
+    rows.sort((a, b) => first[a] - first[b] || second[a] - second[b]);
 
     const heading = (column) => {
       const order = column === sorted && (isReversed === (column.key === "name") ? "descending" : "ascending");
@@ -135,26 +137,18 @@ export class Table {
       );
     };
     const body = h("tbody");
-    const more = h("button", { onclick: () => addRows() });
+    const more = h("button", { onclick: () => this.addRows() });
     this.lines = new Map();
-    const addRows = () => {
-      for (const row of rows.slice(this.lines.size, 2 * this.lines.size + PAGE_ROWS)) {
+    this.addRows = () => {
+      for (const row of rows.slice(this.lines.size, this.lines.size + PAGE_ROWS)) {
         const select = () => host.set({ ...analysis.selecting(row), callers: "", callees: "" });
-        this.lines.set(
-          row,
-          body.appendChild(
-            h(
-              "tr",
-              { onclick: select },
-              columns.map(({ cell }) => cell(row)),
-            ),
-          ),
-        );
+        const cells = columns.map(({ cell }) => cell(row));
+        this.lines.set(row, body.appendChild(h("tr", { onclick: select }, cells)));
       }
       more.textContent = `Show more of ${plural(rows.length, "function")}`;
       more.hidden = this.lines.size === rows.length;
     };
-    addRows();
+    this.addRows();
     const table = h(
       "table",
       { class: "data", "aria-label": "Functions" },

@@ -6,7 +6,7 @@
  * @typedef {[number, number]} Range seconds
  */
 
-const [MOST_LANES, FEWEST_ROWS, TELLING_PIXELS] = [24, 6, 8];
+const [MOST_LANES, FEWEST_ROWS, TELLING_PIXELS] = [24, 6, 24];
 const ROUNDING_SECONDS = 2e-9;
 
 export function lengthOf(/** @type {Times} */ { start, duration }) {

@@ -1,19 +1,21 @@
-// The controls above the picture, and the line that lists what is filtered out.
+// The controls above the picture.
 import { h } from "../hearth/dom.js";
+import { chips } from "./chips.js";
 import { displayMenu, filterMenu, menu, threadMenu } from "./menus.js";
-import { changeText, plural, rangeText, shareText } from "./wording.js";
+import { changeText, plural, shareText } from "./wording.js";
 
 /** @typedef {import("./analysis.js").Analysis} Analysis */
 
-export const VIEW_NAMES = {
-  graph: "Graph",
+const VIEW_NAMES = {
+  graph: "Flame",
   sides: "Side by side",
   inverted: "Inverted",
   sandwich: "Sandwich",
   table: "Table",
   timeline: "Timeline",
+  calls: "Call graph",
 };
-export const NO_ZOOM = { zoom: "", span: "", callers: "", callees: "", "callers-span": "", "callees-span": "" };
+const NO_ZOOM = { zoom: "", span: "", callers: "", callees: "", "callers-span": "", "callees-span": "" };
 
 /** The graph and its two sides are one tree, so a zoom carries over between them. */
 export function openView(/** @type {Analysis} */ analysis, /** @type {string} */ view) {
@@ -21,7 +23,8 @@ export function openView(/** @type {Analysis} */ analysis, /** @type {string} */
   analysis.host.set({ view: view === "graph" ? "" : view, ...(keepsZoom ? {} : NO_ZOOM) });
 }
 
-export const zoomedOut = (/** @type {Analysis} */ { view }) => (view === "timeline" ? { range: "" } : NO_ZOOM);
+export const zoomedOut = (/** @type {Analysis} */ { view }) =>
+  ({ timeline: { range: "" }, calls: { select: "", in: "" } })[view] ?? NO_ZOOM;
 
 export const isZoomed = (/** @type {Analysis} */ analysis) =>
   Object.keys(zoomedOut(analysis)).some((state) => analysis.host.get(state));
@@ -117,33 +120,4 @@ function matchedShare(/** @type {Analysis} */ analysis) {
   const head = found.total(tree.head);
   const change = tree.base ? ` (${changeText(analysis, found.total(tree.base), head)})` : "";
   return [h("b", {}, shareText(analysis, head)), `${change} in ${plural(foundRows(analysis).length, "function")}`];
-}
-
-function chips(/** @type {Analysis} */ analysis) {
-  const { host, range, tree, profile } = analysis;
-  const chip = (label, text, changes) =>
-    h(
-      "button",
-      { class: "flames-chip", title: "Remove this filter", onclick: () => host.set(changes) },
-      label,
-      text && h("code", {}, text),
-    );
-  const readable = (pattern) =>
-    /^\^(?:\\.|[^\\^$.*+?()[\]{}|])*\$$/.test(pattern) ? pattern.slice(1, -1).replace(/\\(.)/g, "$1") : pattern;
-  const labels = { focus: "Focus", hide: "Hide", merge: "Merge", only: "Only", thread: "Thread" };
-  const listed = Object.entries(labels).flatMap(([state, label]) => {
-    const values = host.getAll(state);
-    return values.map((value) => chip(label, readable(value), { [state]: values.filter((other) => other !== value) }));
-  });
-  if (host.get("collapse")) listed.push(chip("Recursion collapsed", "", { collapse: "" }));
-  if (range && analysis.view !== "timeline") listed.push(chip(rangeText(range), "", { range: "" }));
-  const note = (tone, text) => h("span", { class: tone }, text);
-  return [
-    ...listed,
-    listed.length && note("muted", `${shareText(analysis, tree.head.total[0])} of the profile is shown`),
-    profile.estimated && note("caution", "Estimated from a call graph: self values are exact, and the stacks are not."),
-    // A server's page has these above the viewer.
-    host.offline && profile.warnings.length && note("caution", profile.warnings.join(" ")),
-    analysis.metric.clipped && note("caution", "Stacks with a negative value are left out."),
-  ].filter(Boolean);
 }

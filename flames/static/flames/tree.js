@@ -16,6 +16,8 @@ import { CollapsedStack, restorePreorder } from "./recursion.js";
  */
 
 export class CallTree {
+  #sums;
+
   /**
    * Siblings with the same function stay apart here: branches.js joins those that get drawn.
    * @param {import("./payload.js").Profile} profile
@@ -54,8 +56,20 @@ export class CallTree {
     return stack.reverse();
   }
 
-  /** Self and total per function. A recursive function counts once per stack. @returns {Side} */
-  sumByFunction(/** @type {Side} */ side) {
+  /** Self and total per function, and the functions that have any. */
+  get sums() {
+    if (this.#sums) return this.#sums;
+    const [head, base] = [this.head, this.base].map((side) => side && this.#sumByFunction(side));
+    const { kinds } = this.profile.functions;
+    const rows = [];
+    for (let row = 0; row < kinds.length; row++) {
+      if (kinds[row] < Kind.PLACEHOLDER && (head.total[row] || base?.total[row])) rows.push(row);
+    }
+    return (this.#sums = { head, base, rows });
+  }
+
+  /** A recursive function counts once per stack. @returns {Side} */
+  #sumByFunction(/** @type {Side} */ side) {
     const rows = this.profile.functions.names.length;
     const [self, total, openUntil] = [new Float64Array(rows), new Float64Array(rows), new Int32Array(rows)];
     for (let node = 0; node < this.count; node++) {
