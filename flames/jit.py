@@ -15,8 +15,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-# Plain Python does about this many steps of a kernel in the time that numba takes to start.
-STEPS_WORTH_COMPILING = 150_000
+# A job runs several kernels. If one has this many steps, plain Python needs as long for all as numba does to start.
+STEPS_WORTH_COMPILING = 400_000
 COMPILING_NOTE = "Compiling Hearth's loops for this machine. This happens once, and takes some seconds."
 # Kernels allocate nothing, and counting references to their arrays would take longer than the work.
 OPTIONS: Any = {"_nrt": False, "no_cfunc_wrapper": True}

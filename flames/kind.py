@@ -22,9 +22,11 @@ class ProfileKind:
     label = "profile"
     row_label = "function"
     formats = f"profiles ({', '.join(format.label for format in FORMATS)})"
-    reader_version = 1
+    reader_version = 2
     options: Sequence[Option] = (
-        Option("metric", "Which of a profile's metrics to use, as the file names it.", "NAME", reading=True),
+        Option(
+            "metric", "Which of a profile's metrics to use, as the file names it.", "NAME", reading=True, picks=True
+        ),
         Option("compare", "Compare profiles by their values, or by shares of each total.", "|".join(COMPARISONS)),
     )
     exports: Sequence[str] = ("svg", "html", "folded", "pb.gz", "speedscope.json", "csv")

@@ -83,7 +83,7 @@ def outermost(parent: Indexes, label: Indexes) -> Indexes:
     outer, first_child, next_sibling = (np.full(count + 1, -1, np.int32) for _ in range(3))
     open_labels = np.zeros(int(label.max(initial=0)) + 2, np.int32)
     labels = label.astype(np.int32, copy=False)
-    _mark_outermost(3 * count, parent, labels, first_child, next_sibling, open_labels, outer)
+    _mark_outermost(2 * count, parent, labels, first_child, next_sibling, open_labels, outer)
     return outer[:count]
 
 

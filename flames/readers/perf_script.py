@@ -13,6 +13,7 @@ from flames.readers.text_lines import first_lines, skipped_lines
 from flames.scanning.blocks import scan_blocks
 from flames.scanning.characters import NEWLINE, NO_NUMBER
 from flames.scanning.perf_lines import RECORD_FIELDS, REMARK, scan_perf
+from flames.scanning.recent import empty_caches
 from flames.scanning.stacks import Stacks
 from hearth import limits
 from hearth.errors import UnreadableInput
@@ -47,12 +48,13 @@ def recognise(source: Source) -> bool:
 def read(source: Source) -> Profile:
     builder = Builder("perf-script")
     stacks = Stacks(scan_perf, RECORD_FIELDS)
+    caches = empty_caches()
 
     def scan(text: bytearray, start: int, end: int, is_last: bool) -> int:
         if is_last and (mended := _mended(source, text[start:end])) is not None:
             builder.warn(CUT_SHORT)
             text, start, end = mended, 0, len(mended)
-        return stacks.scan(text, start, end, is_last)
+        return stacks.scan(text, start, end, is_last, *caches)
 
     scan_blocks(source, scan)
     texts, tags = stacks.strings.texts(), stacks.strings.tags()

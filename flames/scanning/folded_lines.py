@@ -49,13 +49,13 @@ def _frame_end(text: bytearray, start: int, end: int) -> int:
 
 
 @helper
-def _shared_frames(text: bytearray, start: int, end: int, previous: int, lengths: Indexes, depth: int) -> int:
+def _shared_frames(text: bytearray, start: int, end: int, previous: int, path: Indexes, depth: int) -> int:
     """How many frames the stack shares with the previous one, by bisection. The previous leaf never counts."""
     shared, most, checked = 0, depth - 1, 0
     while shared < most:
         middle = (shared + most + 1) // 2
         # The byte after a semicolon decides whether it ends a frame, so it must match too.
-        length = lengths[middle - 1] + 2
+        length = path[2 * middle - 1] + 2
         if start + length <= end and same(text, start + checked, text, previous + checked, length - checked):
             shared, checked = middle, length
         else:
@@ -75,13 +75,12 @@ def scan_folded(
     parent: Indexes,
     label: Indexes,
     path: Indexes,
-    lengths: Indexes,
     records: Values,
     counts: Entries,
     columns: int,
 ) -> int:
-    """`path` has the rows of the previous stack, and `lengths` how far into it each of its frames ends."""
-    first_row, rows, written, depth, previous = counts[ROWS], 0, 0, 0, 0
+    """`path` has a pair for each frame of the previous stack: its row, and how far into the stack it ends."""
+    rows, written, depth, previous = counts[ROWS], counts[RECORDS], 0, 0
     while start < end:
         line_start, line_end = start, find(text, NEWLINE, start, end)
         if line_end == end and not is_last:
@@ -100,21 +99,21 @@ def scan_folded(
             before = number_in(text, number, stack_end) if number > line_start else NO_NUMBER
             stack_end = trim_spaces(text, line_start, number)
         if last != NO_NUMBER:
-            depth = _shared_frames(text, stack, stack_end, previous, lengths, depth)
-            place, previous = stack + lengths[depth - 1] + 1 if depth else stack, stack
+            depth = _shared_frames(text, stack, stack_end, previous, path, depth)
+            place, previous = stack + path[2 * depth - 1] + 1 if depth else stack, stack
             while place < stack_end:
                 frame_end = _frame_end(text, place, stack_end)
                 if frame_end > place:
                     label[rows] = intern(text, place, frame_end, 0, slots, entries, arena)
                     if label[rows] == FULL:
                         return FULL
-                    parent[rows] = path[depth - 1] if depth else -1
-                    path[depth], lengths[depth] = first_row + rows, frame_end - stack
+                    parent[rows] = path[2 * depth - 2] if depth else -1
+                    path[2 * depth], path[2 * depth + 1] = rows, frame_end - stack
                     depth, rows = depth + 1, rows + 1
                 place = frame_end + 1
         record = written * RECORD_FIELDS
-        records[record] = path[depth - 1] if depth else -1
+        records[record] = path[2 * depth - 2] if depth else -1
         records[record + 1], records[record + 2], records[record + 3] = counts[LINES], last, before
         written += 1
-    counts[ROWS], counts[RECORDS] = first_row + rows, written
+    counts[ROWS], counts[RECORDS] = rows, written
     return start

@@ -31,6 +31,7 @@ from flames.scanning.characters import (
     word_end,
     word_start,
 )
+from flames.scanning.recent import SYMBOL, known_length, line_slot, remember_line, row_of
 from flames.scanning.stacks import LINES, RECORDS, ROWS
 from flames.scanning.strings import END, FIELDS, FULL, LENGTH, Entries, intern
 
@@ -108,11 +109,14 @@ def _module_start(text: bytearray, start: int, end: int) -> int:
 
 @helper
 def _symbol(
-    text: bytearray, start: int, end: int, module: int, slots: Indexes, entries: Entries, arena: bytearray
+    text: bytearray, first: int, start: int, end: int, module: int, slots: Indexes, entries: Entries, arena: bytearray
 ) -> tuple[int, int]:
-    """The string, or FULL, for the " symbol+0x1f (module)" after an address; and the module to expect next."""
+    """The string, or FULL, for the " symbol+0x1f (module)" after an address; and the module to expect next.
+
+    The address ends at `start`, and begins no earlier than `first`.
+    """
     address = start - ADDRESS_DIGITS
-    tag = int(address >= 0 and text[address] == LOWER_F and text[address + 1] == LOWER_F and is_hex(text[address + 2]))
+    tag = int(address >= first and text[address] == LOWER_F and text[address + 1] == LOWER_F)
     if start < end and text[end - 1] == CLOSE:
         length = entries[module * FIELDS + LENGTH]
         bracket = end - length - 2
@@ -162,19 +166,26 @@ def scan_perf(
     arena: bytearray,
     parent: Indexes,
     label: Indexes,
-    path: Indexes,
     stack: Indexes,
     records: Values,
     counts: Entries,
+    lines: Indexes,
+    line_text: bytearray,
+    recent_rows: Indexes,
 ) -> int:
-    """`stack` has the open sample's strings, leaf first, and `path` the rows of the last one, from its task down.
+    """`stack` has the open sample's strings, leaf first. A row at the top is a task.
 
     The last sample of a block may go on in the next, so it is left unread.
     """
-    first_row, rows, written, path_depth = counts[ROWS], 0, 0, 0
-    reached, line, module = start, counts[LINES], 0
-    is_open, after_blank, depth, task, tail, tail_end = False, True, 0, 0, 0, 0
+    reached, rows, written, line = start, counts[ROWS], counts[RECORDS], counts[LINES]
+    is_open, after_blank, depth, task, module, tail, tail_end = False, True, 0, 0, 0, 0, 0
     while start < end or (is_last and is_open):
+        slot = line_slot(text, start, end, lines)
+        length = known_length(text, start, end, slot, lines, line_text)
+        if length and is_open and not after_blank:
+            stack[depth] = lines[slot + SYMBOL]
+            start, line, depth = start + length, line + 1, depth + 1
+            continue
         line_start, line_end = start, find(text, NEWLINE, start, end)
         if line_end == end and not is_last:
             break
@@ -183,11 +194,13 @@ def scan_perf(
         if line_end == line_start < end:
             after_blank = True
             continue
+        first, task_end, time, period, event, event_end = line_start, line_start, NO_NUMBER, NO_NUMBER, 0, 0
         symbol, address_end = 0, _frame_address_end(text, line_start, line_end)
         if address_end:
-            symbol, module = _symbol(text, address_end, line_end, module, slots, entries, arena)
-        first, task_end, time, period, event, event_end = line_start, line_start, NO_NUMBER, NO_NUMBER, 0, 0
-        if not symbol and line_start < end:
+            symbol, module = _symbol(text, line_start, address_end, line_end, module, slots, entries, arena)
+            if symbol != FULL and text[start - 1] == NEWLINE:
+                remember_line(text, line_start, start, symbol, slot, lines, line_text)
+        elif line_start < end:
             first = skip_spaces(text, line_start, line_end)
             task_end, time, period, event, event_end = _header(text, first, line_end)
             if time == NO_NUMBER and text[first] == HASH:
@@ -201,18 +214,14 @@ def scan_perf(
             if is_open:
                 if not depth and _address_end(text, tail, tail_end) > tail:
                     address_end, depth = _address_end(text, tail, tail_end), 1
-                    stack[0], module = _symbol(text, address_end, tail_end, module, slots, entries, arena)
+                    stack[0], module = _symbol(text, tail, address_end, tail_end, module, slots, entries, arena)
                     if stack[0] == FULL:
                         return FULL
-                stack[depth] = task
-                shared = 0
-                while shared < min(path_depth, depth + 1) and label[path[shared] - first_row] == stack[depth - shared]:
-                    shared += 1
-                for level in range(shared, depth + 1):
-                    parent[rows], label[rows] = path[level - 1] if level else -1, stack[depth - level]
-                    path[level] = first_row + rows
-                    rows += 1
-                records[written * RECORD_FIELDS], path_depth = path[depth], depth + 1
+                stack[depth], row = task, -1
+                for level in range(depth, -1, -1):
+                    row = row_of(row, stack[level], parent, label, rows, recent_rows)
+                    rows += int(row == rows)
+                records[written * RECORD_FIELDS] = row
                 written += 1
             reached, counts[LINES] = line_start, line - 1
             is_open, depth = line_start < end, 0
@@ -231,5 +240,5 @@ def scan_perf(
         after_blank = False
     if not is_open:
         reached, counts[LINES] = start, line
-    counts[ROWS], counts[RECORDS] = first_row + rows, written
+    counts[ROWS], counts[RECORDS] = rows, written
     return reached

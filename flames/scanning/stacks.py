@@ -1,6 +1,7 @@
 """Collects what a kernel finds in each block: rows of a forest, and a record per stack."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ ROWS, RECORDS, LINES = range(3)
 
 
 class Stacks:
-    """A kernel writes a row per frame that a stack does not share with the one before; the builder joins the rest.
+    """A kernel appends rows and records, and may repeat a row: the builder joins equal siblings.
 
     It gives the place up to which it read, or FULL, upon which the table of strings grows and the block is read again.
     A record's first field is its leaf row, or -1. `condense` may shorten the records whenever the rows are joined.
@@ -30,41 +31,46 @@ class Stacks:
         self.record_fields = record_fields
         self.condense = condense
         self.strings = Strings(1)
-        self.rows = 0
-        self.lines = 0
-        self._until_joining = ROWS_BEFORE_JOINING
-        self._parents: list[Indexes] = []
-        self._labels: list[Indexes] = []
-        self._records: list[Values] = []
-        self._buffers: list[NDArray[np.generic]] = []
+        self._counts = [0, 0, 0]
+        self._join_at = ROWS_BEFORE_JOINING
+        self._parent = self._label = self._path = np.empty(0, np.int32)
+        self._records = np.empty(0)
 
-    def scan(self, text: bytearray, start: int, end: int, is_last: bool, *settings: int) -> int:
-        if not (is_last or self._records):
+    @property
+    def lines(self) -> int:
+        return self._counts[LINES]
+
+    def scan(self, text: bytearray, start: int, end: int, is_last: bool, *more_arguments: object) -> int:
+        if not (is_last or len(self._path)):
             jit.start()
             self.strings = Strings(LARGE_TABLE_SCALE)
-        # A row or a record takes two bytes of text or more. Pages that stay untouched cost nothing.
-        room = len(text) // 2 + 4
-        if not self._buffers or len(self._buffers[0]) < room:
-            self._buffers = [*(np.empty(room, np.int32) for _ in range(4)), np.empty(room * self.record_fields)]
-        counts = np.zeros(3, np.int64)
+        # A row or a record takes two bytes of text or more.
+        self._make_room((end - start) // 2 + 4)
         while True:
-            counts[:] = self.rows, 0, self.lines
+            counts = np.array(self._counts, np.int64)
             table = self.strings.slots, self.strings.entries, self.strings.arena
-            arguments = text, start, end, is_last, *table, *self._buffers, counts, *settings
-            reached: int = self.kernel((end - start) // BYTES_PER_STEP, *arguments)
+            columns = self._parent, self._label, self._path, self._records, counts
+            steps = (end - start) // BYTES_PER_STEP
+            reached: int = self.kernel(steps, text, start, end, is_last, *table, *columns, *more_arguments)
             if reached >= 0:
                 break
             self.strings.grow()
-        rows, records, self.lines = counts.tolist()
-        parent, label, _, _, record = self._buffers
-        self._parents.append(parent[: rows - self.rows].astype(np.int32))
-        self._labels.append(label[: rows - self.rows].astype(np.int32))
-        self._records.append(record[: records * self.record_fields].astype(np.float64))
-        self._until_joining -= rows - self.rows + records
-        self.rows = rows
-        if self._until_joining < 0:
+        self._counts = counts.tolist()
+        if self._counts[ROWS] + self._counts[RECORDS] > self._join_at:
             self._join()
         return reached
+
+    def columns(self) -> tuple[Indexes, Indexes, Values]:
+        """Each row's parent and string, and the records, with a row per field."""
+        rows, records, _ = self._counts
+        fields = self._records[: records * self.record_fields].reshape(-1, self.record_fields).T
+        return self._parent[:rows], self._label[:rows], fields
+
+    def _make_room(self, room: int) -> None:
+        rows, records, _ = self._counts
+        self._parent, self._label = _with_room(self._parent, rows, room), _with_room(self._label, rows, room)
+        self._path = _with_room(self._path, 0, 2 * room)
+        self._records = _with_room(self._records, records * self.record_fields, room * self.record_fields)
 
     def _join(self) -> None:
         """Keeps memory in step with the distinct stacks, however often the text repeats them."""
@@ -72,11 +78,16 @@ class Stacks:
         parent, label, place = tree.merge(np.append(np.int32(-1), parent + 1), np.append(np.int32(0), label), 1)
         records[0] = place[records[0].astype(np.intp) + 1] - 1
         records = self.condense(records)
-        self._parents, self._labels, self._records = [parent[1:] - 1], [label[1:].copy()], [records.T.ravel()]
-        self.rows = len(parent) - 1
-        self._until_joining = max(ROWS_BEFORE_JOINING, self.rows + records.shape[1])
+        self._parent, self._label, self._records = parent[1:] - 1, label[1:], records.T.ravel()
+        self._counts[ROWS], self._counts[RECORDS] = len(self._parent), records.shape[1]
+        held = len(self._parent) + records.shape[1]
+        self._join_at = held + max(ROWS_BEFORE_JOINING, held)
 
-    def columns(self) -> tuple[Indexes, Indexes, Values]:
-        """Each row's parent and string, and the records, with a row per field."""
-        records = np.concatenate(self._records).reshape(-1, self.record_fields).T
-        return np.concatenate(self._parents), np.concatenate(self._labels), records
+
+def _with_room(column: NDArray[Any], used: int, room: int) -> NDArray[Any]:
+    if used + room <= len(column):
+        return column
+    # Pages that stay untouched cost nothing.
+    larger = np.empty(2 * used + 4 * room, column.dtype)
+    larger[:used] = column[:used]
+    return larger

@@ -5,7 +5,7 @@ import sys
 
 from flames import jit
 from flames.readers import folded, perf_script
-from flames.scanning import blocks, stacks, strings
+from flames.scanning import blocks, recent, stacks, strings
 from hearth.errors import HearthError
 from hearth.inputs import Source
 from tests.flames.reference import stacks_of
@@ -43,6 +43,7 @@ def main(count):
     jit.start()
     stacks.ROWS_BEFORE_JOINING = 5
     blocks.BLOCK_BYTES, blocks.HEADROOM, strings.FIRST_SLOTS, strings.FIRST_BYTES = 48, 16, 2, 4
+    recent.LINE_SLOTS, recent.LINE_BYTES, recent.ROW_SLOTS = 4, 160, 2
     for case, expected in zip(cases, plain, strict=True):
         assert (found := outcome(*case)) == expected, (case, found, expected)
     print(len(cases), "agree")

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from flames import jit, tree
 from flames.kind import ProfileKind
 from flames.readers import folded, perf_script
-from flames.scanning import blocks, stacks, strings
+from flames.scanning import blocks, recent, stacks, strings
 from hearth.errors import LimitExceeded
 from hearth.inputs import Source
 from hearth.options import Options
@@ -44,6 +44,7 @@ def any_mode(request):
             patches.enter_context(patch.multiple(blocks, BLOCK_BYTES=100, HEADROOM=30))
             patches.enter_context(patch.multiple(stacks, ROWS_BEFORE_JOINING=5))
             patches.enter_context(patch.multiple(strings, FIRST_SLOTS=2, FIRST_BYTES=4))
+            patches.enter_context(patch.multiple(recent, LINE_SLOTS=4, LINE_BYTES=200, ROW_SLOTS=4))
         yield
 
 
