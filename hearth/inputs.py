@@ -27,6 +27,8 @@ DECOMPRESSORS = {
     tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): "bz2",
     (b"\xfd7zXZ\x00",): "lzma",
 }
+# Minified JSON and XML are one line, so in text that is read whole a comma or a tag ends a line too.
+BREAKS = (b"\n", b"\r", b",", b"<")
 CUT_OFF = "The compressed file is cut off: only the part before the cut was read."
 
 
@@ -67,7 +69,7 @@ class Source:
         return _read_whole(self.open())
 
     def read_utf8(self) -> bytes:
-        return _read_whole(self.open_utf8())
+        return _read_whole(self.open_utf8(), is_text=True)
 
     def read_text(self) -> str:
         """The whole text, with every line end as LF."""
@@ -107,12 +109,14 @@ class Source:
         return open_archive(self, is_zip=is_zip)
 
 
-def _read_whole(stream: io.BufferedReader) -> bytes:
-    content = io.BytesIO()
+def _read_whole(stream: io.BufferedReader, *, is_text: bool = False) -> bytes:
+    content, unbroken = io.BytesIO(), 0
     with stream:
         while block := stream.read(BLOCK_BYTES):
             content.write(block)
             limits.DOCUMENT_BYTES.check(content.tell())
+            unbroken = unbroken + len(block) if is_text and not any(mark in block for mark in BREAKS) else 0
+            limits.LINE_BYTES.check(unbroken)
     return content.getvalue()
 
 

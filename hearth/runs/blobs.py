@@ -26,6 +26,8 @@ from hearth.web.database import release_connection
 from hearth.web.problems import Problem
 
 CHUNK_BYTES = 1024 * 1024
+BYTES_PER_READ = CHUNK_BYTES
+MOST_CHUNKS_PER_READ = 16
 CHUNKS_PER_WRITE = 4
 CHUNKS_PER_DELETE = 64
 HOLD = timedelta(hours=1)
@@ -94,9 +96,15 @@ def stage(project_id: int, content: IO[bytes] | bytes) -> Staged:
 
 
 def frames_of(blob: Blob) -> Iterator[bytes]:
-    """One query per chunk: a single iterator would hold the whole blob in memory."""
-    for position in range(_chunk_count(blob)):
-        yield bytes(Chunk.objects.values_list("content", flat=True).get(blob=blob, position=position))
+    """A few chunks per query: a single iterator would hold the whole blob in memory."""
+    count = _chunk_count(blob)
+    step = min(max(1, count * BYTES_PER_READ // max(1, blob.stored_size)), MOST_CHUNKS_PER_READ)
+    chunks = Chunk.objects.filter(blob=blob).order_by("position").values_list("content", flat=True)
+    for start in range(0, count, step):
+        frames = list(chunks.filter(position__gte=start, position__lt=start + step))
+        if len(frames) < min(step, count - start):
+            raise Chunk.DoesNotExist
+        yield from map(bytes, frames)
 
 
 def stream(blob: Blob, *, compressed: bool = False) -> Iterator[bytes]:
@@ -107,6 +115,15 @@ def stream(blob: Blob, *, compressed: bool = False) -> Iterator[bytes]:
 
 def read(blob: Blob) -> bytes:
     return b"".join(map(zstd.decompress, frames_of(blob)))
+
+
+def read_small(blob_ids: Collection[int]) -> dict[int, bytes]:
+    """In one query, so all of them must fit in memory together."""
+    contents = dict.fromkeys(blob_ids, b"")
+    chunks = Chunk.objects.filter(blob__in=contents).order_by("blob", "position")
+    for blob_id, frame in chunks.values_list("blob", "content"):
+        contents[blob_id] += zstd.decompress(frame)
+    return contents
 
 
 def is_intact(blob: Blob) -> bool:
