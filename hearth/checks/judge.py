@@ -21,6 +21,7 @@ COARSEST_SENSITIVITY = 0.5
 MOST_CULPRITS = 10
 MOST_NAMED = 3
 NO_BUDGET = "the two sides share no total that has a budget"
+NOT_REPEATS = "files of this name measure different things, and only the last was checked; give each its own `--name`"
 
 
 @dataclass(frozen=True)
@@ -42,20 +43,11 @@ def judge(
     """
     if not baseline:
         return SeriesVerdict("inconclusive", "there is no baseline to compare with yet")
-    if budgets:
-        return _judge_exact(heads, baseline, budgets, explain)
-    metric = heads[-1].summary.totals[0]
-    heads = [head for head in heads if _is_usable(head.summary, metric)]
-    usable = [run for run in baseline if _is_usable(run.summary, metric)]
-    if not heads:
-        return SeriesVerdict("inconclusive", "the profile holds no stacks; record for longer")
-    if len(usable) >= FEWEST_RUNS:
-        return _judge_noisy(heads, usable)
-    reason = (
-        f"the baseline has {plural(len(usable), 'profile')} of {quoted(metric.name)}, and it takes {FEWEST_RUNS} to "
-        f"know the noise; {FEWEST_RUNS - len(usable)} more would settle it, and repeats of one commit count"
-    )
-    return SeriesVerdict("inconclusive", reason)
+    repeats = [head for head in heads if _is_repeat(head.summary, heads[-1].summary, budgets)]
+    verdict = _judge_exact(repeats, baseline, budgets, explain) if budgets else _judge_profiles(repeats, baseline)
+    if len(repeats) < len(heads) and verdict.verdict in ("unchanged", "improved"):
+        verdict.verdict, verdict.reason = "inconclusive", NOT_REPEATS
+    return verdict
 
 
 def adds(culprit: Finding) -> str:
@@ -72,9 +64,15 @@ def describe(change: TotalChange) -> str:
     return f"{label} {direction} {format_value(abs(change.growth), 'share')}, from {base} to {head}"
 
 
-def _is_usable(summary: Summary, metric: Total) -> bool:
-    total = summary.totals[0]
-    return (total.name, total.unit) == (metric.name, metric.unit) and bool(summary.self_values.sum() > 0)
+def _metric_of(summary: Summary) -> tuple[str, str]:
+    return summary.totals[0].name, summary.totals[0].unit
+
+
+def _is_repeat(one: Summary, other: Summary, budgets: Mapping[str, float]) -> bool:
+    """`api.cpu.pprof` and `api.heap.pprof` get one name by default, as do `step.train.hlo` and `step.test.hlo`."""
+    if budgets:
+        return all(total.outcome == "unchanged" for total in against_budgets(one, other, budgets))
+    return _metric_of(one) == _metric_of(other)
 
 
 def _judge_exact(
@@ -97,6 +95,23 @@ def _judge_exact(
             place = f" at {quoted(cause.place.rpartition('/')[2])}" if cause.place else ""
             verdict.reason += f"; the main cause is {quoted(cause.name)}{place}"
     return verdict
+
+
+def _judge_profiles(heads: Sequence[Observation], baseline: Sequence[Observation]) -> SeriesVerdict:
+    metric = _metric_of(heads[-1].summary)
+    heads, baseline = (
+        [run for run in runs if _metric_of(run.summary) == metric and run.summary.self_values.sum() > 0]
+        for runs in (heads, baseline)
+    )
+    if not heads:
+        return SeriesVerdict("inconclusive", "the profile holds no stacks; record for longer")
+    if len(baseline) >= FEWEST_RUNS:
+        return _judge_noisy(heads, baseline)
+    reason = (
+        f"the baseline has {plural(len(baseline), 'profile')} of {quoted(metric[0])}, and it takes {FEWEST_RUNS} to "
+        f"know the noise; {FEWEST_RUNS - len(baseline)} more would settle it, and repeats of one commit count"
+    )
+    return SeriesVerdict("inconclusive", reason)
 
 
 def _judge_noisy(heads: Sequence[Observation], baseline: Sequence[Observation]) -> SeriesVerdict:
@@ -161,7 +176,7 @@ def _changes(
 
     return [
         against_history(replace(total, value=median(values(heads, total.name))), history)
-        for total in totals_of(heads[-1])
+        for total in {total.name: total for run in heads for total in totals_of(run)}.values()
         if (history := values(baseline, total.name))
     ]
 

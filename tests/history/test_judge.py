@@ -260,3 +260,23 @@ def test_two_steps_in_a_row_are_each_at_their_own_commit():
 def test_a_step_waits_until_it_has_lasted():
     assert find_steps(np.array([1.0] * 10 + [2.0] * 2), 0.02) == []
     assert find_steps(np.array([1.0] * 10 + [2.0] * 3), 0.02) == [10]
+
+
+def test_a_file_that_is_no_repeat_of_its_namesake_is_not_passed_unseen():
+    (slow,), (heap,) = runs(PROGRAM | {"main;work;score": 60}, 1), runs(PROGRAM, 1)
+    heaps = runs(PROGRAM)
+    for run in (heap, *heaps):
+        run.summary.totals[0] = Total("alloc_space", "alloc_space", 1, "bytes")
+    verdict = judge([slow, heap], runs(PROGRAM) + heaps, {})
+    assert verdict.verdict == "inconclusive"
+    assert "--name" in verdict.reason
+
+    small, large = (Observation(summary_of({"main": weight}, exact=True)) for weight in (10, 90))
+    assert judge([large, small], [small], {"samples": 0.02}).verdict == "inconclusive"
+    assert judge([small, small], [small], {"samples": 0.02}).verdict == "unchanged"
+    assert judge([small, large], [small], {"samples": 0.02}).verdict == "regressed"
+
+
+def test_a_measure_counts_whichever_repeat_it_came_with():
+    heads = runs(PROGRAM, 1, seed=98, measures={"cpu_seconds": 13}) + runs(PROGRAM, 1, seed=99)
+    assert judge(heads, runs(PROGRAM, measures={"cpu_seconds": 10}), {}).verdict == "regressed"
