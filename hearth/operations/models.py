@@ -1,6 +1,7 @@
 from django.db import models
 
 from hearth.accounts.models import Project
+from hearth.units import plural
 
 
 class RetentionRule(models.Model):
@@ -9,13 +10,18 @@ class RetentionRule(models.Model):
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="retention_rule")
     other_days = models.PositiveIntegerField(null=True, blank=True)  # pull requests and other branches
     default_branch_days = models.PositiveIntegerField(null=True, blank=True)
+    # Each that was the default under this rule. Otherwise a new default would make the old one's history expire.
+    seen_branches = models.JSONField(default=list)
 
     def __str__(self) -> str:
         default, other = (
-            f"for {days} day{'s' * (days > 1)}" if days else "for ever"
-            for days in (self.default_branch_days, self.other_days)
+            f"for {plural(days, 'day')}" if days else "for ever" for days in (self.default_branch_days, self.other_days)
         )
-        return f"runs of {self.project.default_branch} are kept {default}, and others {other}"
+        return f"runs of {' and '.join(self.default_branches)} are kept {default}, and others {other}"
+
+    @property
+    def default_branches(self) -> list[str]:
+        return list(dict.fromkeys([*self.seen_branches, self.project.default_branch]))
 
     @property
     def keeps_everything(self) -> bool:

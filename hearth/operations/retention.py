@@ -30,7 +30,7 @@ class Preview:
 
 def past_their_time(rule: RetentionRule) -> QuerySet[Run]:
     """Built and uploaded that long ago: a history that was sent yesterday under its old dates stays."""
-    on_default_branch = Q(branch=rule.project.default_branch, pull_request="")
+    on_default_branch = Q(branch__in=rule.default_branches, pull_request="")
     old = Q(pk__in=[])
     for branches, days in ((on_default_branch, rule.default_branch_days), (~on_default_branch, rule.other_days)):
         if days:
@@ -80,6 +80,7 @@ class ApplyRetention(Task):
         rules = RetentionRule.objects.filter(pk=self.job.arguments["project"]).select_related("project")
         if not (rule := rules.first()):
             return
+        rules.update(seen_branches=rule.default_branches)
         # An admin who changes or removes the rule halfway keeps the rest.
         unchanged = rules.filter(other_days=rule.other_days, default_branch_days=rule.default_branch_days)
         if deleted := deletion.delete_runs(runs_to_delete(rule).filter(Exists(unchanged))):

@@ -5,7 +5,6 @@ import logging
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
@@ -14,11 +13,11 @@ from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 
 from hearth.operations.models import Tally
+from hearth.web.middleware import Handler
 
 logger = logging.getLogger(__name__)
 FLUSH_SECONDS = 3
 BUCKETS = ("0.01", "0.05", "0.1", "0.25", "1.0", "5.0", "30.0", "120.0", "+Inf")
-Handler = Callable[[HttpRequest], HttpResponse]
 
 
 class Counters:

@@ -46,6 +46,16 @@ def test_each_kind_of_branch_has_its_own_time(project, other_project, aged, uplo
     assert not retention.runs_to_delete(RetentionRule(project.pk, None, None))
 
 
+def test_a_new_default_branch_does_not_cost_the_old_one_its_history(project, person, aged, work):
+    old = aged(400)
+    person(project, "admin").post(PAGE, {"other_days": 30})
+    person(project).post("/p/app/checks/", {"action": "baseline", "default_branch": "trunk"})
+    Runner().keep_house()
+    work()
+    assert Run.objects.get() == old
+    assert "would delete nothing" in person(project, "admin").get(PAGE, {"other_days": 20}).text
+
+
 def test_runs_that_are_shared_behind_an_alert_or_unread_are_spared(project, aged):
     shared, base, head, before, after, lapsed = (aged(9) for _ in range(6))
     aged(9, wait=False)

@@ -38,7 +38,8 @@ def retention(request: HttpRequest, slug: str) -> HttpResponse:
         | project.runs.aggregate(runs=Count("pk")),
     }
     if form.is_valid():
-        proposed = RetentionRule(project=project, **form.cleaned_data)
+        branches = current.default_branches if current else [project.default_branch]
+        proposed = RetentionRule(project=project, seen_branches=branches, **form.cleaned_data)
         if request.method == "POST":
             _adopt(request, proposed)
             return redirect("retention", slug)
