@@ -1,4 +1,3 @@
-import math
 from collections.abc import Callable
 from datetime import UTC
 from functools import cached_property
@@ -9,7 +8,7 @@ from rest_framework import serializers
 
 from hearth.accounts.access import Right
 from hearth.options import Option, Options
-from hearth.reports import CONTROL
+from hearth.reports import printable
 from hearth.runs.models import Artifact, Run, Status
 from hearth.runs.uploads import Upload
 from hearth.web.addresses import absolute_url
@@ -18,6 +17,7 @@ Value = TypeVar("Value")
 MOST_ANCESTORS = 1000
 MOST_PAIRS = 50
 EARLIEST_YEAR, LATEST_YEAR = 1970, 2999
+LARGEST_MEASURE = 1e100  # charts and checks must be able to add and scale it
 
 
 def declared_options() -> dict[str, Option]:
@@ -82,7 +82,7 @@ class LineField(serializers.CharField):
         super().__init__(max_length=max_length, allow_blank=True, required=False, **keywords)
 
     def to_internal_value(self, data: Any) -> str:
-        return CONTROL.sub("\ufffd", super().to_internal_value(data))
+        return printable(super().to_internal_value(data))
 
 
 def _lines(max_length: int, most: int, help_text: str) -> serializers.ListField:
@@ -126,7 +126,7 @@ class UploadSerializer(serializers.Serializer[Upload]):
         return _pairs(pairs, str, "NAME=VALUE")
 
     def validate_measure(self, pairs: list[str]) -> dict[str, float]:
-        return _pairs(pairs, _finite, "NAME=NUMBER")
+        return _pairs(pairs, _measure, "NAME=NUMBER")
 
     def to_upload(self) -> Upload:
         given = dict(self.validated_data)
@@ -145,13 +145,15 @@ def _pairs(pairs: list[str], convert: Callable[[str], Value], form: str) -> dict
     for pair in filter(None, pairs):
         try:
             name, value = pair.split("=", 1)
+            if not name:
+                raise ValueError(pair)
             found[name.strip()] = convert(value.strip())
         except ValueError:
             raise serializers.ValidationError(f"{pair!r} is not {form}.") from None
     return found
 
 
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
+def _measure(text: str) -> float:
+    if not abs(number := float(text)) <= LARGEST_MEASURE:
         raise ValueError(text)
     return number

@@ -44,10 +44,8 @@ class Upload:
 def check_rate(project: Project) -> None:
     recent = Artifact.objects.filter(created_at__gt=timezone.now() - timedelta(minutes=1))
     # Counted over the recent artifacts of all projects: a filter on the project would walk all of its runs.
-    if (
-        list(recent.order_by().values_list("run__project", flat=True)).count(project.pk)
-        >= limits.UPLOADS_PER_MINUTE.value
-    ):
+    projects = list(recent.order_by().values_list("run__project", flat=True))
+    if projects.count(project.pk) >= limits.UPLOADS_PER_MINUTE.value:
         raise Problem(429, str(limits.UPLOADS_PER_MINUTE.exceeded()), retry_after=15)
 
 
@@ -77,6 +75,8 @@ def _run_for(project: Project, upload: Upload) -> Run:
     run, _ = keyed.get_or_create(project=project, key=upload.key, defaults=fields)
     if upload.commit and run.commit and upload.commit != run.commit:
         raise Problem(409, f"The key {upload.key!r} belongs to a run of another commit. Give each build its own key.")
+    if upload.pull_request and not run.pull_request:
+        raise Problem(409, f"The key {upload.key!r} belongs to a run of no pull request. Give each build its own key.")
     return run
 
 

@@ -63,6 +63,12 @@ def test_a_key_cannot_move_to_another_commit(project, bearer, upload):
     assert Artifact.objects.count() == 1
 
 
+def test_a_pull_request_cannot_join_a_baseline_run_by_its_key(project, bearer, upload):
+    upload(key="aaa", commit="aaa")
+    response = bearer(project).post(RUNS, {"file": named(b"a 1"), "key": "aaa", "pull_request": "7"})
+    assert (response.status_code, Artifact.objects.count()) == (409, 1)
+
+
 @pytest.mark.parametrize(
     ("filename", "name"),
     [("cpu.perf.txt.gz", "cpu"), ("python3.11.folded", "python3.11"), (".hidden", ".hidden"), ("out", "out")],
@@ -99,6 +105,8 @@ def test_an_unreadable_file_fails_alone(project, bearer, work, content, found):
         ({"file": "perf.txt"}, "file=@PATH"),
         ({"label": "linux"}, "NAME=VALUE"),
         ({"measure": "cpu=nan"}, "NAME=NUMBER"),
+        ({"measure": "cpu=1e308"}, "NAME=NUMBER"),
+        ({"measure": "=1"}, "NAME=NUMBER"),
         ({"time": "yesterday"}, "time"),
         ({"kind": "movie"}, "kind"),
         ({"branch": "a" * 300}, "branch"),
