@@ -22,6 +22,10 @@ def rename(series: Series, name: str) -> Series:
 
 @transaction.atomic
 def merge(series: Series, target: Series) -> None:
+    # Two merges at once could otherwise make a ring of aliases, which an upload would follow for ever.
+    both = Series.objects.select_for_update(no_key=True).filter(pk__in=[series.pk, target.pk]).order_by("pk")
+    if any(each.merged_into_id for each in both):
+        raise BadRequest("One of these series has just been renamed or merged. Reload the page, and try again.")
     series.artifacts.update(series=target)
     series.points.update(series=target, is_scanned=False)
     series.alerts.update(series=target)

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hearth.history import points
+from hearth.errors import BadRequest
+from hearth.history import curation, points
 from hearth.history.charts import Scale
 from hearth.history.models import Alert
 from hearth.history.timeline import Entry, in_order
@@ -85,6 +86,24 @@ def test_uploads_follow_a_rename_and_a_merge(commit, person, project):
     commit(4, name="api")
     assert labels(member.get(series_page())) == ["c1", "c2", "c3", "c4"]
     assert len(member.get("/p/app/").context["cards"]) == 1
+
+
+def test_two_series_cannot_be_merged_into_each_other(commit):
+    first, second = (commit(1, name=name).artifacts.get().series for name in "ab")
+    curation.merge(first, second)
+    with pytest.raises(BadRequest):
+        curation.merge(second, first)
+
+
+def test_the_front_page_follows_a_new_budget(upload, person, project, work):
+    totals = upload(hlo(1), "step.hlo", commit="c1").points.get().totals
+    upload(hlo(2), "step.hlo", commit="c2")
+    member = person(project)
+    assert member.get("/p/app/").context["worse"]
+    budgets = {f"hlo.{total['name']}": "500" for total in totals}
+    member.post("/p/app/checks/", {"action": "baseline", "default_branch": "main", **budgets})
+    work()
+    assert not member.get("/p/app/").context["worse"]
 
 
 @given(st.permutations(range(8)))

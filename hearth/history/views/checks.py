@@ -69,9 +69,10 @@ def check_settings(request: HttpRequest, slug: str) -> HttpResponse:
         require(request, project, Right.ADMINISTER)
     if baseline.is_valid():
         baseline.save()
-        audit.record(
-            request, project, "changed the checks", f"{policy.project.default_branch}, budgets {policy.budgets}"
-        )
+        changes = f"{policy.project.default_branch}, budgets {policy.budgets}"
+        audit.record(request, project, "changed the checks", changes)
+        for series in project.series.filter(merged_into=None):
+            alerts.WatchSeries.enqueue_for(series)
     elif webhook.is_valid():
         webhook.save(policy)
         audit.record(request, project, "changed the webhook")
