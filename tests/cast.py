@@ -7,6 +7,7 @@ from django.core.management import call_command
 from django.test import Client
 
 from hearth.accounts.models import Membership, Project, Token, User
+from hearth.accounts.scopes import SCOPES
 from hearth.jobs.runner import Runner
 from hearth.runs import renderings
 from hearth.runs.models import Run
@@ -43,7 +44,7 @@ def person(db):
 
 @pytest.fixture
 def bearer(db):
-    def with_token(project, scopes=Token.SCOPES):
+    def with_token(project, scopes=SCOPES):
         token = Token.issue(days=None, project=project, name="CI", scopes=list(scopes))
         client = Client(headers={"Authorization": f"Bearer {token.secret}"})
         client.token = token

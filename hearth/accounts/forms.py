@@ -1,9 +1,13 @@
-from typing import Any
+from typing import Any, TypeVar
 
 from django import forms
 from django.contrib.auth.password_validation import validate_password
+from django.http import HttpRequest
 
-from hearth.accounts.models import Project, Role, Token, User
+from hearth.accounts.models import Project, Role, User
+from hearth.accounts.scopes import SCOPES
+
+AnyForm = TypeVar("AnyForm", bound=forms.BaseForm)
 
 
 class PasswordForm(forms.Form):
@@ -61,13 +65,13 @@ class InvitationForm(RoleForm):
 class TokenForm(forms.Form):
     name = forms.CharField(max_length=100, initial="CI")
     scopes = forms.MultipleChoiceField(
-        choices=[(scope, scope) for scope in Token.SCOPES],
+        choices=[(scope, scope) for scope in SCOPES],
         initial=["upload", "read"],
         widget=forms.CheckboxSelectMultiple,
     )
     days = forms.IntegerField(label="Expires after (days)", min_value=1, max_value=3650, required=False)
 
 
-def bound(form_class: type[Any], request: Any, **keywords: Any) -> Any:
+def bound(form_class: type[AnyForm], request: HttpRequest, **keywords: Any) -> AnyForm:
     """The form, filled from the request if that is a POST."""
     return form_class(request.POST if request.method == "POST" else None, label_suffix="", **keywords)

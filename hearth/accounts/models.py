@@ -101,7 +101,6 @@ class Secret(models.Model):
 
 class Token(Secret):
     PREFIX = "hearth"
-    SCOPES = ("upload", "read", "share")
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100)

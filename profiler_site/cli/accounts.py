@@ -4,10 +4,9 @@ import sys
 
 import click
 
+from hearth.accounts.scopes import SCOPES
 from hearth.errors import HearthError
 from profiler_site.cli.site import data_option, open_database, start_django
-
-SCOPES = ("upload", "read", "share")
 
 
 @click.group()

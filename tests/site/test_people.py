@@ -68,7 +68,8 @@ def test_the_last_admin_cannot_step_down(project, person):
 
 def test_an_admins_link_resets_a_password_and_ends_old_sessions(person, client):
     forgetful = person()
-    link = link_in(person(is_admin=True).post(f"/server/people/{forgetful.user.pk}/", {"change": "reset"}))
+    admin = person(is_admin=True)
+    _mislaid, link = (link_in(admin.post(f"/server/people/{forgetful.user.pk}/", {"change": "reset"})) for _ in "ab")
     client.post(link, {"password": "a brand new password"})
     assert signs_in(forgetful.user.email, "a brand new password")
     assert forgetful.get("/").status_code == 302

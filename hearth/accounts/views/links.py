@@ -77,7 +77,8 @@ def _reset(request: HttpRequest, link: OneTimeLink) -> HttpResponse:
     user.set_password(form.cleaned_data["password"])
     with transaction.atomic():
         links.use_up(link)
-        user.save()
+        OneTimeLink.objects.filter(purpose=link.purpose, email=link.email).delete()
+        user.save(update_fields=["password"])
     login(request, user)
     audit.record(request, None, "reset their password")
     return redirect("home")
