@@ -187,7 +187,7 @@ def _extend(column: "array[Any]", given: ArrayLike, count: int) -> None:
 
 
 def _metric(rows: _Rows, parent: Indexes, place: Indexes) -> Metric:
-    node, value, start = place.take(np.asarray(rows.node)), np.asarray(rows.value), np.asarray(rows.start)
+    node, value, start = place[np.asarray(rows.node)], np.asarray(rows.value), np.asarray(rows.start)
     if not np.abs(value).max(initial=0) * len(value) < LARGEST_TOTAL:
         raise UnreadableInput(f"The metric {rows.name} has a value that is too large, or is not a number.")
     metric = Metric(rows.name, rows.unit, tree.sum_by(node, value, len(parent)), rows.samples)

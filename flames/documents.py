@@ -4,10 +4,8 @@ from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from flames import views
-from flames.functions import Functions, plain_number
+from flames.functions import Functions, Ranking, plain_number
 from flames.model import Metric, Profile
 from flames.names import display_name, function_of
 from hearth.options import Options
@@ -58,19 +56,20 @@ class ProfileDocument:
             "estimated": self.profile.estimated,
             "functions": [
                 {"name": name, "self": own, "total": total}
-                for name, own, total in _ranked(Functions(self.profile, attrgetter("name")), metric)
+                for name, own, total in Ranking(Functions(self.profile, attrgetter("name")), metric).rows()
             ],
             "warnings": self.warnings,
         }
 
     def report(self, options: Options) -> Report:
         metric = self._metric(options)
-        ranked = _ranked(self._functions, metric)
-        headline = f"{amount(metric.total, metric.name, metric.unit)} in {plural(len(ranked), 'function')}"
+        ranking = Ranking(self._functions, metric)
+        ranked = ranking.rows(TABLE_ROWS)
+        headline = f"{amount(metric.total, metric.name, metric.unit)} in {plural(len(ranking), 'function')}"
         if ranked and metric.total > 0:
             (name, _), own, _ = ranked[0]
             headline += f"; {in_a_sentence(name)} is the heaviest, at {format_value(own / metric.total, 'share')}"
-        tables = [_function_table(ranked, metric)]
+        tables = [_function_table(ranked, metric, len(ranking))]
         if len(self.profile.metrics) > 1:
             rows: list[list[Cell]] = [[each.name, format_value(each.total, each.unit)] for each in self.profile.metrics]
             tables.append(Table("Metrics", [Column("Metric", code=True), Column("Total")], rows))
@@ -90,7 +89,7 @@ class ProfileDocument:
             return views.export(self.profile, extension, options)
         metric = self._metric(options)
         if extension == "csv":
-            ranked = _ranked(self._functions, metric)
+            ranked = Ranking(self._functions, metric).rows()
             titles = ["function", "file", f"self ({metric.unit})", f"total ({metric.unit})"]
             rows: list[list[Cell]] = [[*key, own, total] for key, own, total in ranked]
             return to_csv(Table("", list(map(Column, titles)), rows)).encode()
@@ -126,25 +125,14 @@ def function_label(name: str, file: str) -> str:
     return f"{display_name(name)} ({file.rpartition('/')[2] or file})" if file else display_name(name)
 
 
-def _ranked(functions: Functions[Any], metric: Metric) -> list[tuple[Any, float, float]]:
-    """The key, self and total of each function that has a value, by self."""
-    selves, totals = functions.selves(metric), functions.totals(metric)
-    order = np.lexsort((-totals, -selves))
-    order = order[(totals[order] != 0) | (selves[order] != 0)]
-    keys = [functions.keys[row] for row in order.tolist()]
-    own, total = (map(plain_number, column[order].tolist()) for column in (selves, totals))
-    return list(zip(keys, own, total, strict=True))
-
-
-def _function_table(ranked: list[tuple[Any, float, float]], metric: Metric) -> Table:
+def _function_table(shown: list[tuple[Any, float, float]], metric: Metric, count: int) -> Table:
     whole = metric.total or 1
-    shown = ranked[:TABLE_ROWS]
     columns = [Column("Self", metric.unit), Column("Self share", "share"), Column("Total", metric.unit)]
     return Table(
         "Heaviest functions",
         [*columns, Column("Total share", "share"), Column("Function", code=True)],
         [[own, own / whole, total, total / whole, function_label(*key)] for key, own, total in shown],
-        rest_note(len(ranked)),
+        rest_note(count),
         [name for (name, _), _, _ in shown],
     )
 

@@ -24,7 +24,7 @@ class Functions(Generic[Key]):
         self.parent = profile.parent
         self.keys = list(rows)
         self.of_frame = of_frame
-        self.of_node: Indexes = np.array([*of_frame, -1], np.int32).take(profile.frame)
+        self.of_node: Indexes = np.array([*of_frame, -1], np.int32)[profile.frame]
 
     @cached_property
     def _outermost(self) -> Indexes:
@@ -36,6 +36,25 @@ class Functions(Generic[Key]):
     def totals(self, metric: Metric) -> Values:
         """A recursive function counts once per stack."""
         return tree.sum_by(self._outermost, tree.totals(self.parent, metric.values), len(self.keys))
+
+
+class Ranking(Generic[Key]):
+    """The functions that have a value, by self."""
+
+    def __init__(self, functions: Functions[Key], metric: Metric) -> None:
+        self.keys = functions.keys
+        self.selves, self.totals = functions.selves(metric), functions.totals(metric)
+        order = np.lexsort((-self.totals, -self.selves))
+        self.order = order[(self.totals[order] != 0) | (self.selves[order] != 0)]
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    def rows(self, most: int | None = None) -> list[tuple[Key, float, float]]:
+        """Each one's key, self and total."""
+        order = self.order[:most]
+        own, total = (map(plain_number, column[order].tolist()) for column in (self.selves, self.totals))
+        return list(zip(map(self.keys.__getitem__, order.tolist()), own, total, strict=True))
 
 
 def heaviest_first(profile: Profile, metric: Metric) -> list[int]:

@@ -50,7 +50,7 @@ def _heaviest_paths(parent: Indexes, rows: Indexes, values: Values) -> CallPaths
     parent, rows, place = tree.merge(parent, np.where(parent < 0, 0, rows), 1)
     values = tree.sum_by(place, values, len(parent))
     sizes, totals = tree.totals(parent, np.abs(values)), tree.totals(parent, values)
-    least = np.partition(sizes, -MOST_PATHS)[-MOST_PATHS] if len(sizes) > MOST_PATHS else 0
+    least = np.sort(sizes)[-MOST_PATHS] if len(sizes) > MOST_PATHS else 0
     # The top level is kept whole, since nothing above it could take its weight.
     is_kept = ((sizes > least) | (parent == 0)) & (sizes > 0)
     is_kept[0] = False

@@ -29,7 +29,9 @@ def depths(parent: Indexes) -> Indexes:
 
 def roots(parent: Indexes) -> Indexes:
     """The root above each node, which in a profile is its thread."""
-    return path_sums(parent, np.where(parent < 0, np.arange(len(parent)), 0.0)).astype(np.int32)
+    found = np.empty(len(parent), np.int32)
+    _find_roots(len(parent), parent, found)
+    return found
 
 
 def preorder(parent: Indexes, rank: Any = None) -> Indexes:
@@ -62,10 +64,10 @@ def merge(parent: Indexes, label: Indexes, root_count: int) -> tuple[Indexes, In
     new_parent, new_label, first_child = (np.empty(room, np.int32) for _ in range(3))
     new_parent[:root_count] = new_label[:root_count] = first_child[:root_count] = -1
     place = np.empty(len(parent), np.int32)
+    columns = parent.astype(np.int32, copy=False), label.astype(np.int32, copy=False)
     # A tree has fewer later children than leaves, and a node that its child follows is no leaf.
     most_leaves = int(np.count_nonzero(parent[1:] != np.arange(len(parent) - 1, dtype=np.int32))) + 1
-    slots = np.zeros(1 << (2 * most_leaves).bit_length(), np.int32)
-    columns = parent.astype(np.int32, copy=False), label.astype(np.int32, copy=False)
+    slots = np.zeros(1 << (3 * most_leaves // 2).bit_length(), np.int32)
     count = _merge(2 * room, *columns, root_count, new_parent, new_label, first_child, slots, place)
     return new_parent[:count], new_label[:count], place
 
@@ -99,6 +101,12 @@ def _add_to_children(parent: Indexes, sums: Values) -> None:
     for node in range(len(parent)):
         if parent[node] >= 0:
             sums[node] += sums[parent[node]]
+
+
+@Kernel
+def _find_roots(parent: Indexes, found: Indexes) -> None:
+    for node in range(len(parent)):
+        found[node] = node if parent[node] < 0 else found[parent[node]]
 
 
 @Kernel

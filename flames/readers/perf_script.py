@@ -123,7 +123,7 @@ def _nodes(
     symbols = [(number, 0) for number, tag in enumerate(tags) if number and tag >= 0]
     keys = np.full(len(texts), -1, np.int32)
     keys[[number for number, _ in symbols]] = np.arange(len(symbols))
-    key = keys.take(label)
+    key = keys[label]
     if remarks := [number for number, tag in enumerate(tags) if tag == REMARK]:
         described = np.flatnonzero((key >= 0) & np.isin(label[parent], remarks))
         pairs, pair = np.unique(label[described].astype(np.int64) << 32 | label[parent[described]], return_inverse=True)
@@ -134,7 +134,7 @@ def _nodes(
     chains.append([-1])
     frames = np.array([frame for chain in chains for frame in chain], np.int32)
     if len(frames) == len(chains):
-        return builder.add_nodes(parent, frames.take(key), roots.take(label))
+        return builder.add_nodes(parent, frames[key], roots[label])
     # A row that names a chain of inlined calls becomes a row for each.
     chain_lengths = np.array(list(map(len, chains)))
     lengths = chain_lengths[key]

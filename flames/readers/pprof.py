@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flames.builder import Builder
-from flames.model import FrameKind, Profile
+from flames.model import FrameKind, Indexes, Profile
 from flames.readers.pprof_schema import SCHEMA
-from flames.readers.stack_tables import lost_frame, rows_of, runs
+from flames.readers.stack_tables import lost_frame, rows_of
+from flames.scanning.location_stacks import rows_of_stacks
 from hearth import protos
 from hearth.errors import UnreadableInput
 from hearth.inputs import Source
@@ -17,36 +18,36 @@ from hearth.inputs import Source
 THREAD_NAME_LABELS = ("thread", "thread name", "thread_name", "thread.name")
 THREAD_ID_LABELS = ("thread id", "thread_id", "thread.id", "tid")
 THREAD_LABELS = frozenset(THREAD_NAME_LABELS + THREAD_ID_LABELS)
+MOST_GROUPS, MOST_GROUPING_KEYS = 200, 8
 MISSING = "The file is cut off or damaged: some of its frames or names are missing."
 NO_SYMBOLS = "Some frames have no names. `go tool pprof -proto BINARY PROFILE` adds them."
 NO_MAPPING = ("", FrameKind.NORMAL, 0)
 MESSAGES = protos.message_classes(
     {
         **SCHEMA,
+        "Profile": SCHEMA["Profile"].replace("Sample sample", "bytes sample"),
         # Few labels are distinct, so they are left as bytes and each is parsed once.
-        "Sample": "1 repeated uint64 location_id; 2 repeated int64 value; 3 repeated bytes label",
-        # A field that is not declared repeated is merged, so the library lays every sample's numbers end to end.
-        "Columns": "2 Samples samples",
-        "Samples": "1 repeated uint64 location_id; 2 repeated int64 value; 3 optional bytes label",
+        "Sample": SCHEMA["Sample"].replace("Label label", "bytes label"),
     }
 )
+# Messages in a row parse as one, with their repeated fields end to end. These mark where each sample's fields end.
+END_ID, END_LABEL = 2**64 - 1, b"\0"
+SAMPLE_END = MESSAGES["Sample"](location_id=[END_ID], label=[END_LABEL]).SerializeToString()
+DAMAGED = "The pprof profile is damaged: its samples do not each have a stack and one value per sample type."
 
 
 def read(source: Source) -> Profile:
     builder = Builder("pprof")
-    content = source.read_bytes()
-    message = protos.parse(MESSAGES["Profile"], content, "pprof profile", builder.warnings)
-    if builder.warnings:
-        content = message.SerializeToString()
-    columns = protos.parse(MESSAGES["Columns"], content, "pprof profile").samples
+    message = protos.parse(MESSAGES["Profile"], source.read_bytes(), "pprof profile", builder.warnings)
+    samples = protos.parse(MESSAGES["Sample"], SAMPLE_END.join([*message.sample, b""]), "pprof profile")
+    location_ids, values = np.array(samples.location_id, np.uint64), np.asarray(samples.value, np.float64)
+    ends, labels = np.flatnonzero(location_ids == END_ID), samples.label[:]
+    count, metric_count = len(message.sample), len(message.sample_type)
+    if not metric_count or len(values) != count * metric_count or not len(ends) == labels.count(END_LABEL) == count:
+        raise UnreadableInput(DAMAGED)
     reader = _Reader(builder, message)
-    depths = np.array([len(sample.location_id) for sample in message.sample], np.intp)
-    if not message.sample_type or len(columns.value) != len(depths) * len(message.sample_type):
-        raise UnreadableInput("The pprof profile is damaged: its samples do not have one value per sample type.")
-    roots = reader.threads() if columns.HasField("label") else None
-    leaves = reader.stacks(np.array(columns.location_id, np.uint64), depths, roots)
-    values = np.array(columns.value, np.float64).reshape(len(depths), len(message.sample_type))
-    return builder.finish(reader.metrics(leaves, values))
+    leaves = reader.stacks(location_ids, ends, reader.threads(labels))
+    return builder.finish(reader.metrics(leaves, values.reshape(count, metric_count)))
 
 
 class _Reader:
@@ -61,33 +62,50 @@ class _Reader:
         self.builder.warn(MISSING)
         return ""
 
-    def threads(self) -> list[int] | None:
-        """Each sample's root, if labels name threads."""
-        if THREAD_LABELS.isdisjoint(self.strings):
-            return None
-        root_of = cache(self._thread)
-        return [root_of(*sample.label[:]) for sample in self.message.sample]
+    def threads(self, packed_labels: list[bytes]) -> Indexes:
+        """Each sample's root. Labels name its thread, and those of few values part a thread into groups."""
+        sets: dict[tuple[bytes, ...], int] = {}
+        each_label = iter(packed_labels).__next__
+        set_of = [
+            sets.setdefault(tuple(iter(each_label, END_LABEL)), len(sets)) for _ in range(len(self.message.sample))
+        ]
+        label_of = cache(self._label)
+        labels = [dict(filter(None, map(label_of, packed))) for packed in sets]
+        keys = _grouping_keys(labels)
+        return np.array([self._thread(each, keys) for each in labels], np.int32)[set_of]
 
-    def _thread(self, *packed_labels: bytes) -> int:
-        labels = (protos.parse(MESSAGES["Label"], packed, "pprof profile") for packed in packed_labels)
-        texts = {self.text(label.key): self.text(label.str) or str(label.num) for label in labels}
-        name = next((texts[key] for key in THREAD_NAME_LABELS if key in texts), "")
-        return self.builder.thread(name, next((texts[key] for key in THREAD_ID_LABELS if key in texts), ""))
+    def _label(self, packed: bytes) -> tuple[str, str] | None:
+        """A number, such as the size of a heap profile's objects, is of use only as a thread's id."""
+        label = protos.parse(MESSAGES["Label"], packed, "pprof profile")
+        key = self.text(label.key)
+        return (key, self.text(label.str) or str(label.num)) if label.str or key in THREAD_LABELS else None
 
-    def stacks(self, location_ids: NDArray[np.uint64], depths: NDArray[np.intp], roots: list[int] | None) -> Any:
-        """Each sample's leaf node. Reversing everything at once puts every stack's outermost frame first."""
+    def _thread(self, labels: dict[str, str], keys: list[str]) -> int:
+        name = next((labels[key] for key in THREAD_NAME_LABELS if key in labels), "")
+        ids = [labels[key] for key in THREAD_ID_LABELS if key in labels][:1]
+        return self.builder.thread(name, ", ".join(ids + [f"{key}={labels[key]}" for key in keys if key in labels]))
+
+    def stacks(self, location_ids: NDArray[np.uint64], ends: NDArray[np.int64], roots: Indexes) -> Indexes:
+        """Each sample's leaf node."""
         frames, sizes = self._locations()
         known = np.array([location.id for location in self.message.location], np.uint64)
-        rows = rows_of(known, location_ids)
-        if (rows < 0).any():
+        location_ids[ends] = 1
+        is_numbered = np.array_equal(known, np.arange(len(known)) + 1)
+        if is_numbered and 0 < location_ids.min(initial=1) <= location_ids.max(initial=1) <= len(known):
+            # Most writers number their locations in order, which saves several copies of the largest array.
+            locations = np.subtract(location_ids, 1, location_ids).view(np.int64)
+        else:
+            locations = rows_of(known, location_ids).astype(np.int64, copy=False)
+        locations[ends] = len(sizes)
+        sizes.append(0)
+        if locations.min(initial=0) < 0:
             self.builder.warn(MISSING)
+            locations[locations < 0] = len(sizes)
             frames.append(lost_frame(self.builder))
             sizes.append(1)
-        counts = np.array(sizes, np.intp)
-        spans = counts[rows]
-        stacked = np.array(frames, np.int32)[runs((np.cumsum(counts) - counts)[rows], spans)]
-        lengths = np.diff(np.append(0, np.cumsum(spans))[np.append(0, np.cumsum(depths))])
-        return self.builder.add_stacks(stacked[::-1], lengths[::-1], roots[::-1] if roots else None)[::-1]
+        columns = np.array(frames, np.int32), np.array(sizes, np.int64)
+        parent, label, leaves = rows_of_stacks(locations, ends, roots, *columns)
+        return self.builder.add_nodes(parent, np.maximum(label, -1), np.maximum(-1 - label, 0))[leaves]
 
     def _locations(self) -> tuple[list[int], list[int]]:
         """The frames of all locations, innermost first, and how many each has."""
@@ -122,7 +140,7 @@ class _Reader:
         kind = FrameKind.KERNEL if module.startswith("[kernel") else FrameKind.NORMAL
         return module, kind, mapping.memory_start - mapping.file_offset
 
-    def metrics(self, leaves: Any, values: NDArray[np.float64]) -> int:
+    def metrics(self, leaves: Indexes, values: NDArray[np.float64]) -> int:
         """Returns the default metric."""
         message = self.message
         names = [self.text(kind.type) for kind in message.sample_type]
@@ -139,3 +157,20 @@ class _Reader:
                 self.builder.count_samples(max(round(periods), int(np.count_nonzero(values[:, column]))), metric)
         default = self.text(message.default_sample_type)
         return metric if not default or default not in names else min(names.index(default), metric)
+
+
+def _grouping_keys(labels: list[dict[str, str]]) -> list[str]:
+    """As many keys as give few enough groups, those of fewest values first. A request's id would give one a sample."""
+    values: dict[str, set[str]] = {}
+    for each in labels:
+        for key in each.keys() - THREAD_LABELS:
+            values.setdefault(key, set()).add(each[key])
+    keys: list[str] = []
+    for key in sorted(values, key=lambda key: (len(values[key]), key))[:MOST_GROUPING_KEYS]:
+        if len({tuple(map(each.get, [*keys, key])) for each in labels}) <= MOST_GROUPS:
+            keys.append(key)
+    return sorted(keys)
+
+
+def warm_up() -> None:
+    read(Source.from_bytes(MESSAGES["Profile"](sample_type=[{}]).SerializeToString()))
