@@ -1,5 +1,6 @@
 """Java Flight Recorder files, from the JDK and async-profiler. Every type of event that has a stack is a metric."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -83,7 +84,7 @@ class _ChunkReader:
         """Each event's node. A stack is added once for each thread that has it."""
         builder = self.builder
         keys, thread_rows = np.unique(threads, return_inverse=True)
-        roots = np.array([self._thread(key) for key in keys.tolist()], np.int32)
+        roots = np.array(self._threads(keys), np.int32)
         leaves: Indexes = roots[thread_rows]
         known = rows >= 0
         pairs, pair_rows = np.unique(rows[known] * len(roots) + thread_rows[known], return_inverse=True)
@@ -97,40 +98,35 @@ class _ChunkReader:
             leaves[lost] = builder.add_nodes([-1] * lost.sum(), [lost_frame(builder)] * lost.sum(), leaves[lost])
         return leaves
 
-    def _thread(self, key: int) -> int:
-        name, number = (self._text(THREAD, key, field) for field in ("javaName", "osThreadId"))
-        return self.builder.thread(
-            name or self._text(THREAD, key, "osName"), self._text(THREAD, key, "javaThreadId") or number
-        )
+    def _threads(self, keys: Numbers) -> list[int]:
+        fields = ("javaName", "osName", "javaThreadId", "osThreadId")
+        columns = zip(*(self.chunk.texts(THREAD, keys, field) for field in fields), strict=True)
+        return [self.builder.thread(name or os_name, id or os_id) for name, os_name, id, os_id in columns]
 
     def _frames(self) -> Indexes:
         """The builder's frame for each of the chunk's, of which few are distinct."""
         columns = self.stacks.frames
         zeros = np.zeros(int(self.stacks.depths.sum()), np.int64)
         methods, lines, types = (columns.get(name, zeros) for name in ("method", "lineNumber", "type"))
-        method_keys = np.array(list(self.chunk.pools[METHOD]), np.int64)
-        method_rows = rows_of(method_keys, methods)
+        method_keys = self.chunk.keys(METHOD)
         # One number per frame sorts far faster than three: 32 bits of method, 24 of line and 8 of type.
-        combined = method_rows << 32 | np.where(lines < 2**24, lines, 0) << 8 | types & 0xFF
+        combined = rows_of(method_keys, methods) << 32 | np.where(lines < 2**24, lines, 0) << 8 | types & 0xFF
         distinct, rows = np.unique(combined, return_inverse=True)
-        names = {row: self._method(int(method_keys[row])) for row in np.unique(distinct >> 32).tolist() if row >= 0}
-        kinds = {key: KINDS.get(self._text(FRAME_TYPE, key, "description")) for key in self.chunk.pools[FRAME_TYPE]}
-        frames = []
-        for packed in distinct.tolist():
-            if packed < 0:
-                frames.append(lost_frame(self.builder))
-            else:
-                name, package = names[packed >> 32]
-                kind = kinds.get(packed & 0xFF) or FrameKind.NORMAL
-                frames.append(self.builder.frame(name, "", packed >> 8 & 0xFFFFFF, package, kind))
+        known = distinct[distinct >= 0]
+        frames = [lost_frame(self.builder) for _ in range(len(distinct) - len(known))]
+        for (name, package), line, kind in zip(
+            self._methods(method_keys[known >> 32]),
+            (known >> 8 & 0xFFFFFF).tolist(),
+            self.chunk.texts(FRAME_TYPE, known & 0xFF, "description"),
+            strict=True,
+        ):
+            frames.append(self.builder.frame(name, "", line, package, KINDS.get(kind, FrameKind.NORMAL)))
         return np.array(frames, np.int32)[rows]
 
-    def _method(self, key: int) -> tuple[str, str]:
-        """Its full name and its package."""
-        owner = self._text(METHOD, key, "type", "name", "string")
-        name = self._text(METHOD, key, "name", "string") or "(unnamed)"
-        package = self._text(METHOD, key, "type", "package", "name", "string")
-        return f"{owner.replace('/', '.')}.{name}" if owner else name, package.replace("/", ".")
-
-    def _text(self, type_name: str, key: int, *path: str) -> str:
-        return str(self.chunk.follow(type_name, key, *path) or "")
+    def _methods(self, keys: Numbers) -> Iterator[tuple[str, str]]:
+        """Each one's full name and its package."""
+        paths = (("type", "name"), ("name",), ("type", "package", "name"))
+        columns = (self.chunk.texts(METHOD, keys, *path, "string") for path in paths)
+        for owner, name, package in zip(*columns, strict=True):
+            prefix = f"{owner.replace('/', '.')}." if owner else ""
+            yield prefix + (name or "(unnamed)"), package.replace("/", ".")

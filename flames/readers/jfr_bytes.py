@@ -11,6 +11,8 @@ from flames.jit import Kernel, helper
 Bytes = NDArray[np.uint8]
 Numbers = NDArray[np.int64]
 NULL_STRING, EMPTY_STRING, POOLED_STRING, UTF8_STRING, CHAR_STRING, LATIN1_STRING = range(6)
+# The steps of a layout. One above 0 is that many plain bytes. ARRAY is followed by how many steps an item has.
+NUMBER, TEXT, ARRAY = 0, -1, -2
 
 
 class PooledString(NamedTuple):
@@ -34,8 +36,10 @@ class Cursor:
             units = b"".join((self.number() & 0xFFFF).to_bytes(2) for _ in range(self.number()))
             return units.decode("utf-16-be", "replace")
         # The JVM's UTF-8 spells each half of a surrogate pair on its own.
-        codec = {UTF8_STRING: "utf-8", LATIN1_STRING: "latin-1"}[encoding]
+        codec = "latin-1" if encoding == LATIN1_STRING else "utf-8"
         encoded = self.take(self.number())
+        if encoded.isascii():
+            return encoded.decode()
         with suppress(UnicodeDecodeError):
             return encoded.decode(codec, "surrogatepass").encode("utf-16", "surrogatepass").decode("utf-16")
         return encoded.decode(codec, "replace")
@@ -59,6 +63,7 @@ def warm_up() -> None:
     content, numbers = np.zeros(1, np.uint8), np.zeros(0, np.int64)
     index_events(0, content, numbers, numbers)
     read_rows(0, content, numbers, 1, numbers)
+    read_pool(0, content, 0, 0, numbers, numbers)
     read_stack_pool(0, content, 0, 1, numbers, numbers)
 
 
@@ -75,6 +80,47 @@ def varint(content: Any, place: int) -> tuple[int, int]:
         if byte < 0x80:
             break
     return number, place
+
+
+@helper
+def _after(content: Bytes, place: int, step: int) -> int:
+    if step > 0:
+        return place + step
+    if step == NUMBER or place >= len(content):
+        return varint(content, place)[1]
+    encoding = content[place]
+    if encoding <= EMPTY_STRING:
+        return place + 1
+    length, place = varint(content, place + 1)
+    if encoding == POOLED_STRING:
+        return place
+    if encoding > LATIN1_STRING or length > len(content) - place:
+        return len(content) + 1
+    if encoding != CHAR_STRING:
+        return place + length
+    for _ in range(length):
+        place = varint(content, place)[1]
+    return place
+
+
+@Kernel
+def read_pool(content: Bytes, place: int, count: int, layout: Numbers, numbers: Numbers) -> int:
+    """A row per constant and a column per step: a number's value, or else the place. Gives the end."""
+    for row in range(count):
+        step = 0
+        while step < len(layout) and place <= len(content):
+            number, after = varint(content, place)
+            numbers[row * len(layout) + step] = number if layout[step] == NUMBER else place
+            if layout[step] != ARRAY:
+                place = _after(content, place, layout[step])
+                step += 1
+                continue
+            place, first, step = after, step + 2, step + 2 + layout[step + 1]
+            while number and place <= len(content):
+                number -= 1
+                for inner in range(first, step):
+                    place = _after(content, place, layout[inner])
+    return place
 
 
 @Kernel

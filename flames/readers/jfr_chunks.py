@@ -4,34 +4,24 @@ import struct
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from flames.readers.jfr_bytes import Cursor, Numbers, PooledString, index_events, read_rows, read_stack_pool
+from flames.readers.jfr_bytes import Cursor, Numbers, PooledString, index_events, read_pool, read_rows, read_stack_pool
+from flames.readers.jfr_types import STRING, Types, read_types
+from flames.readers.stack_tables import rows_of
 from hearth.errors import UnreadableInput
 
 MAGIC = b"FLR\0"
 HEADER = struct.Struct(">4sHHqqqqqqqI")
 METADATA, CONSTANTS = 0, 1
-VARINT_TYPES = frozenset({"long", "int", "short", "char", "boolean"})
-FIXED_BYTES = {"byte": 1, "float": 4, "double": 8}
-STRING, STACK_TRACE, STACK_FRAME = "java.lang.String", "jdk.types.StackTrace", "jdk.types.StackFrame"
-DEEPEST = 32
+STACK_TRACE, STACK_FRAME = "jdk.types.StackTrace", "jdk.types.StackFrame"
 BYTES_PER_STEP = 8
+MOST_STEPS_PER_BYTE = 4  # an empty array is one byte, and several steps of a layout
 CUT_OFF = "The recording is cut off: only the events before the cut were read."
-
-
-class Field(NamedTuple):
-    name: str
-    type: str
-    is_pooled: bool
-    is_array: bool
-
-    @property
-    def is_number(self) -> bool:
-        return not self.is_array and (self.is_pooled or self.type in VARINT_TYPES)
 
 
 @dataclass
@@ -42,12 +32,6 @@ class Stacks:
     frames: dict[str, Numbers]  # by field, all stacks end to end, each innermost first
 
 
-class Types(NamedTuple):
-    names: dict[int, str]
-    fields: dict[str, list[Field]]
-    encoded: bytes  # most chunks repeat the one before
-
-
 class Clock(NamedTuple):
     start_seconds: float
     start_ticks: int
@@ -56,7 +40,7 @@ class Clock(NamedTuple):
 
 def chunks(content: bytes, warn: Callable[[str], None]) -> Iterator["Chunk"]:
     start = 0
-    types = Types({}, {}, b"")
+    types = Types()
     while start < len(content):
         if len(content) - start < HEADER.size or not content.startswith(MAGIC, start):
             warn(CUT_OFF)
@@ -83,7 +67,8 @@ class Chunk:
     def __init__(self, content: bytes, clock: Clock, types: Types, steps: int) -> None:
         self.clock = clock
         self.types = types
-        self.pools: dict[str, dict[int, Any]] = defaultdict(dict)
+        self._content = content
+        self._pools: dict[str, list[Numbers]] = defaultdict(list)
         self._bytes = np.frombuffer(bytearray(content), np.uint8)
         self._steps = steps
         self._stack_heads: list[Numbers] = [np.empty(0, np.int64)]
@@ -94,7 +79,7 @@ class Chunk:
         self.is_whole = end == len(content)
         try:
             for start in self._starts[self._type_ids == METADATA][-1:].tolist():
-                self.types = _read_types(Cursor(content, start), types)
+                self.types = read_types(Cursor(content, start), types)
             for start in self._starts[self._type_ids == CONSTANTS].tolist() if self.types.fields else []:
                 self._read_constants(Cursor(content, start))
         except (IndexError, KeyError, ValueError) as error:
@@ -117,16 +102,43 @@ class Chunk:
         frames = np.concatenate(self._stack_frames).reshape(-1, len(names)).T
         return Stacks(keys, is_truncated, depths, dict(zip(names, frames, strict=True)))
 
-    def follow(self, type_name: str, value: Any, *path: str) -> Any:
-        """A field of a field… of the constant with the key `value`, or None where a link is missing."""
-        value = self.pools[type_name].get(value)
+    def keys(self, type_name: str) -> Numbers:
+        return self._pool(type_name)[:, 0] if type_name in self._pools else np.empty(0, np.int64)
+
+    def texts(self, type_name: str, keys: Numbers, *path: str) -> list[str]:
+        """A field of a field… of the constant with each key, or "" where a link is missing.
+
+        A pool holds only where its strings are, as most are never asked for.
+        """
+        values, is_found, is_pooled = keys, np.ones(len(keys), np.bool_), True
         for name in path:
-            field = next((field for field in self.types.fields.get(type_name, []) if field.name == name), None)
-            if field is None or field.is_array or not isinstance(value, dict):
-                return None
-            type_name, value = field.type, value[name]
-            value = self.pools[type_name].get(value) if field.is_pooled else value
-        return self.pools[STRING].get(value.key) if isinstance(value, PooledString) else value
+            placed = self.types.column(type_name, name) if is_pooled and type_name in self._pools else None
+            if placed is None:
+                return [""] * len(keys)
+            column, field = placed
+            rows = rows_of(self.keys(type_name), values)
+            values, is_found = self._pool(type_name)[rows, column], is_found & (rows >= 0)
+            type_name, is_pooled = field.type, field.is_pooled
+        spell = (self._pooled_string if is_pooled else self._string) if type_name == STRING else _digits
+        texts = {value: spell(value) for value in set(values[is_found].tolist())}
+        return [texts.get(value, "") for value in np.where(is_found, values, -1).tolist()]
+
+    def _string(self, place: int) -> str:
+        text = Cursor(self._content, place).string()
+        return self._pooled_string(text.key) if isinstance(text, PooledString) else text
+
+    def _pooled_string(self, key: int) -> str:
+        text = Cursor(self._content, self._string_places[key]).string() if key in self._string_places else ""
+        return text if isinstance(text, str) else ""
+
+    @cached_property
+    def _string_places(self) -> dict[int, int]:
+        return dict(self._pool(STRING).tolist()) if STRING in self._pools else {}
+
+    def _pool(self, type_name: str) -> Numbers:
+        parts = self._pools[type_name]
+        parts[:] = [np.concatenate(parts)] if len(parts) > 1 else parts
+        return parts[0]
 
     def _read_constants(self, cursor: Cursor) -> None:
         for _ in ("start", "duration", "distance to the previous constants"):
@@ -137,11 +149,18 @@ class Chunk:
             count = cursor.number()
             if type_name == STACK_TRACE:
                 self._read_stacks(cursor, count)
-                continue
-            pool = self.pools[type_name]
-            for _ in range(count):
-                key = cursor.number()
-                pool[key] = self._value(cursor, type_name, DEEPEST)
+            elif count:
+                self._read_pool(cursor, type_name, count)
+
+    def _read_pool(self, cursor: Cursor, type_name: str, count: int) -> None:
+        layout = self.types.layout(type_name)
+        if count * len(layout) > MOST_STEPS_PER_BYTE * (len(cursor.content) - cursor.place):
+            raise ValueError("more constants than bytes")
+        numbers = np.zeros(count * len(layout), np.int64)
+        cursor.place = read_pool(self._steps, self._bytes, cursor.place, count, layout, numbers)
+        if cursor.place > len(cursor.content):
+            raise ValueError("constants past the end")
+        self._pools[type_name].append(numbers.reshape(count, -1))
 
     def _read_stacks(self, cursor: Cursor, count: int) -> None:
         """Stacks are most of a recording, so a kernel reads them: once to measure, and once to fill."""
@@ -157,49 +176,6 @@ class Chunk:
         self._stack_frames.append(np.empty(size, np.int64))
         read_stack_pool(*arguments, self._stack_frames[-1])
 
-    def _value(self, cursor: Cursor, type_name: str, depth: int) -> Any:
-        if type_name == STRING:
-            return cursor.string()
-        if type_name in VARINT_TYPES:
-            return cursor.number()
-        if type_name in FIXED_BYTES:
-            return cursor.take(FIXED_BYTES[type_name])
-        if not depth or not self.types.fields[type_name]:
-            raise ValueError("a value without an end or without a size")
-        value: dict[str, Any] = {}
-        for name, inner, is_pooled, is_array in self.types.fields[type_name]:
-            if is_array:
-                item_type = "long" if is_pooled else inner
-                value[name] = [self._value(cursor, item_type, depth - 1) for _ in range(cursor.number())]
-            else:
-                value[name] = cursor.number() if is_pooled else self._value(cursor, inner, depth - 1)
-        return value
 
-
-def _read_types(cursor: Cursor, previous: Types) -> Types:
-    for _ in ("start", "duration", "id"):
-        cursor.number()
-    start = cursor.place
-    if previous.encoded and cursor.content.startswith(previous.encoded, start):
-        return previous
-    strings = [str(cursor.string()) for _ in range(cursor.number())]
-    _, _, sections = _element(cursor, strings, DEEPEST)
-    classes = [entry for _, _, entries in sections for entry in entries if entry[0] == "class"]
-    names = {int(attributes["id"]): attributes["name"] for _, attributes, _ in classes}
-    fields = {
-        attributes["name"]: [
-            Field(given["name"], names[int(given["class"])], "constantPool" in given, "dimension" in given)
-            for tag, given, _ in members
-            if tag == "field"
-        ]
-        for _, attributes, members in classes
-    }
-    return Types(names, fields, cursor.content[start : cursor.place])
-
-
-def _element(cursor: Cursor, strings: list[str], depth: int) -> tuple[str, dict[str, str], list[Any]]:
-    if not depth:
-        raise ValueError("nested too deeply")
-    tag = strings[cursor.number()]
-    attributes = {strings[cursor.number()]: strings[cursor.number()] for _ in range(cursor.number())}
-    return tag, attributes, [_element(cursor, strings, depth - 1) for _ in range(cursor.number())]
+def _digits(number: int) -> str:
+    return str(number or "")

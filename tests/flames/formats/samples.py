@@ -6,6 +6,7 @@ import struct
 from collections import Counter
 
 from flames.readers import format_of
+from flames.readers.jfr_bytes import CHAR_STRING, POOLED_STRING
 from flames.readers.pprof_schema import ProfileMessage
 from flames.readers.xspace import MESSAGES
 from hearth.inputs import Source
@@ -181,6 +182,8 @@ def xstat(**fields):
 JFR_TYPES = {
     "long": "",
     "boolean": "",
+    "byte": "",
+    "jdk.types.ChunkHeader": "payload:[byte",
     "java.lang.String": "",
     "jdk.types.Symbol": "string:java.lang.String",
     "java.lang.Class": "name:*jdk.types.Symbol",
@@ -223,7 +226,9 @@ def jfr(first_id=2, owner=""):
     ]
     root = element("root", {}, [element("metadata", {}, classes)])
     pools = {
-        "jdk.types.Symbol": [(1, "main"), (2, "work"), (3, "leaf"), (4, owner)],
+        "jdk.types.ChunkHeader": [(1, 2, 7, 7), (2, 0)],
+        "java.lang.String": [(5, "work")],
+        "jdk.types.Symbol": [(1, "main"), (2, POOLED_STRING, 5), (3, CHAR_STRING, 4, *b"leaf"), (4, owner)],
         "java.lang.Class": [(1, 4)],
         "jdk.types.Method": [(key, 1, key) for key in (1, 2, 3)],
         "java.lang.Thread": [(1, "worker \ud83d\ude00", 9)],
