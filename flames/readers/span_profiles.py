@@ -2,11 +2,10 @@
 
 import posixpath
 import re
-
-import numpy as np
+from functools import cache
 
 from flames.builder import Builder
-from flames.readers.spans import NO_ARGUMENTS, Span, Track, nest
+from flames.readers.spans import Span, Track, nest
 from flames.readers.stack_tables import place_in
 from hearth.units import plural
 
@@ -26,8 +25,7 @@ def add_tracks(builder: Builder, tracks: list[Track], unit: str) -> None:
         if nesting.overlaps and not any(span.name == "Source" for span in track.spans):
             overlaps += nesting.overlaps
         nodes = builder.add_nodes(nesting.parents, list(map(frames.of, nesting.pieces)), thread_of(builder, track))
-        starts, lengths = np.array(nesting.stretch_starts, np.float64), np.array(nesting.stretch_lengths, np.float64)
-        leaves = nodes[np.array(nesting.stretch_pieces, np.intp)]
+        leaves, starts, lengths = nodes[nesting.stretch_pieces], nesting.stretch_starts, nesting.stretch_lengths
         builder.add_many(leaves, lengths / NANOSECONDS_PER[unit], metric, starts / 1e9, lengths / 1e9)
     if overlaps:
         builder.warn(f"{plural(overlaps, 'overlap')} between events that do not nest: the later event has the time.")
@@ -39,21 +37,20 @@ def thread_of(builder: Builder, track: Track) -> int:
 
 class _Frames:
     def __init__(self, builder: Builder) -> None:
-        self.builder = builder
-        self.by_name: dict[str, int] = {}
+        self.frame = cache(builder.frame)
+        self.named = cache(lambda name: builder.frame(name, *_place_in_name(name)))
 
     def of(self, span: Span) -> int:
         args = span.args
-        if args is not NO_ARGUMENTS:
-            if args.hlo_op:
-                return self.builder.frame(str(args.hlo_op), module=str(args.hlo_module or ""))
-            if span.name == "Source" and isinstance(args.detail, str):
-                return self.builder.frame(span.name, posixpath.normpath(args.detail))
-            if isinstance(args.filename, str):
-                return self.builder.frame(span.name, args.filename, args.line if isinstance(args.line, int) else 0)
-        frame = self.by_name.get(span.name)
-        if frame is None:
-            python = XLA_PYTHON.match(span.name)
-            file, line = (python[1], int(python[2])) if python else place_in(span.name)
-            frame = self.by_name[span.name] = self.builder.frame(span.name, file, line)
-        return frame
+        if args.hlo_op:
+            return self.frame(str(args.hlo_op), "", 0, str(args.hlo_module or ""))
+        if isinstance(args.detail, str) and span.name == "Source":
+            return self.frame(span.name, posixpath.normpath(args.detail))
+        if isinstance(args.filename, str):
+            return self.frame(span.name, args.filename, args.line if isinstance(args.line, int) else 0)
+        return self.named(span.name)
+
+
+def _place_in_name(name: str) -> tuple[str, int]:
+    python = XLA_PYTHON.match(name)
+    return (python[1], int(python[2])) if python else place_in(name)

@@ -1,13 +1,20 @@
 """What tracers record: named stretches of time on a thread, and how they nest."""
 
 import heapq
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
+from hearth.errors import UnreadableInput
+
+Numbers = NDArray[np.int64]
 # Splitting spans that all overlap each other is quadratic, so past this many splits per span they are clipped.
 SPLITS_PER_SPAN = 8
+LATEST_NANOSECOND = 2**62
 
 
 class Arguments(msgspec.Struct, frozen=True, gc=False):
@@ -47,56 +54,77 @@ class Track:
 class Nesting:
     """A span is one piece, or several if it outlasts its parent. A stretch is time with one piece innermost."""
 
-    pieces: list[Span] = field(default_factory=list)
-    parents: list[int] = field(default_factory=list)  # by piece; always an earlier piece, or -1
-    stretch_pieces: list[int] = field(default_factory=list)
-    stretch_starts: list[int] = field(default_factory=list)
-    stretch_lengths: list[int] = field(default_factory=list)
-    overlaps: int = 0
+    pieces: list[Span]
+    parents: Numbers  # by piece; always an earlier piece, or -1
+    stretch_pieces: Numbers
+    stretch_starts: Numbers
+    stretch_lengths: Numbers
+    overlaps: int
 
     def self_times(self) -> list[int]:
-        times = [0] * len(self.pieces)
-        for piece, length in zip(self.stretch_pieces, self.stretch_lengths, strict=True):
-            times[piece] += length
-        return times
+        times = np.bincount(self.stretch_pieces, self.stretch_lengths, len(self.pieces))
+        return list(map(int, times.tolist()))
 
 
 def nest(spans: list[Span]) -> Nesting:
     """Each instant counts once, for the span that started last. Rounding by a nanosecond is no overlap."""
-    nesting = Nesting()
-    pieces, parents = nesting.pieces, nesting.parents
-    add_piece, add_start = nesting.stretch_pieces.append, nesting.stretch_starts.append
-    add_length = nesting.stretch_lengths.append
-    waiting = sorted(spans, key=lambda span: (span.start, -span.end))[::-1]
+    starts, ends = _extents(spans)
+    order = np.lexsort((-ends, starts))
+    pieces, starts, ends, overlaps = [spans[row] for row in order.tolist()], starts[order], ends[order], 0
+    depths, parents = _ancestry(starts, ends)
+    if ((parents >= 0) & (ends > ends[parents])).any():
+        pieces, overlaps = _split(pieces)
+        starts, ends = _extents(pieces)
+        depths, parents = _ancestry(starts, ends)
+    # A walk of the tree meets each piece twice. After its start it is innermost, and after its end its parent is.
+    rows = np.arange(len(pieces))
+    entering = 2 * rows - depths
+    leaving = entering + 2 * np.maximum(np.searchsorted(starts, ends) - rows, 1) - 1
+    times, innermost = np.empty((2, 2 * len(pieces)), np.int64)
+    times[entering], innermost[entering] = starts, rows
+    times[leaving], innermost[leaving] = ends, parents
+    lengths = np.diff(times)
+    kept = np.flatnonzero((lengths > 0) & (innermost[:-1] >= 0))
+    return Nesting(pieces, parents, innermost[kept], times[kept], lengths[kept], overlaps)
+
+
+def _extents(spans: list[Span]) -> tuple[Numbers, Numbers]:
+    starts, ends = (list(map(attrgetter(name), spans)) for name in ("start", "end"))
+    if spans and not -LATEST_NANOSECOND < min(starts) <= max(ends) < LATEST_NANOSECOND:
+        raise UnreadableInput("The trace is damaged: its times lie centuries apart.")
+    return np.array(starts, np.int64), np.array(ends, np.int64)
+
+
+def _ancestry(starts: Numbers, ends: Numbers) -> tuple[Numbers, Numbers]:
+    """Each span's depth and parent. They come by start, the longest first; all holds up to the first overlap."""
+    rows, is_instant = np.arange(len(starts)), starts == ends
+    ended = np.searchsorted(np.sort(ends[~is_instant]), starts, "right") + np.cumsum(is_instant) - is_instant
+    depths = rows - ended
+    # The parent is the latest span that is one level up.
+    keys = depths * len(rows) + rows
+    by_depth = np.argsort(keys)
+    return depths, np.where(depths > 0, by_depth[np.searchsorted(keys[by_depth], keys - len(rows)) - 1], -1)
+
+
+def _split(spans: list[Span]) -> tuple[list[Span], int]:
+    """Cuts each span at its parent's end, and puts the rest in its place in the order. Counts the cuts."""
+    waiting = spans[::-1]
     remainders: list[tuple[int, int, int, Span]] = []
-    open_pieces: list[tuple[int, int]] = []  # the piece and its end
-    now = 0
-    while True:
+    pieces: list[Span] = []
+    open_ends: list[int] = []
+    overlaps = 0
+    while waiting or remainders:
         if remainders and (not waiting or remainders[0][:2] <= (waiting[-1].start, -waiting[-1].end)):
-            span: Span | None = heapq.heappop(remainders)[-1]
+            span = heapq.heappop(remainders)[-1]
         else:
-            span = waiting.pop() if waiting else None
-        while open_pieces:
-            piece, end = open_pieces[-1]
-            stays_open = span is not None and span.start < end
-            until = span.start if span is not None and stays_open else end
-            if until > now:
-                add_piece(piece)
-                add_start(now)
-                add_length(until - now)
-                now = until
-            if stays_open:
-                break
-            open_pieces.pop()
-        if span is None:
-            return nesting
-        now = span.start
-        parent, limit = open_pieces[-1] if open_pieces else (-1, span.end)
-        if span.end > limit:
-            if span.end > limit + 1 and nesting.overlaps < SPLITS_PER_SPAN * len(spans):
-                nesting.overlaps += 1
+            span = waiting.pop()
+        while open_ends and open_ends[-1] <= span.start:
+            open_ends.pop()
+        if open_ends and span.end > (limit := open_ends[-1]):
+            if span.end > limit + 1 and overlaps < SPLITS_PER_SPAN * len(spans):
+                overlaps += 1
                 heapq.heappush(remainders, (limit, -span.end, len(pieces), Span(span.name, limit, span.end, span.args)))
             span = Span(span.name, span.start, limit, span.args)
-        open_pieces.append((len(pieces), span.end))
+        open_ends.append(span.end)
         pieces.append(span)
-        parents.append(parent)
+    return pieces, overlaps

@@ -14,6 +14,7 @@ from hearth.jsons import Number, read_json
 from hearth.units import plural
 
 Id = int | str | float | None
+UNTIMED = ()  # in place of a process and thread
 
 
 class Event(msgspec.Struct, gc=False):
@@ -66,21 +67,23 @@ def read_trace(source: Source) -> Trace:
     if isinstance(document, list):
         document = Document(document)
     names: dict[tuple[Id, ...], str] = {}
-    threads: dict[tuple[Id, Id], list[Event]] = defaultdict(list)
+    threads: dict[tuple[Id, ...], list[Event]] = defaultdict(list)
     for event in document.trace_events:
-        if event.ts is not None and (event.ph in ("X", "B", "E") or (event.cat == "Source" and event.ph in ("b", "e"))):
-            threads[event.pid, event.tid].append(event)
+        if event.ph in ("X", "B", "E") or (event.cat == "Source" and event.ph in ("b", "e")):
+            threads[(event.pid, event.tid) if event.ts is not None else UNTIMED].append(event)
         elif event.ph == "M" and event.arguments.name:
             if event.name == "process_name":
                 names[(str(event.pid),)] = str(event.arguments.name)
             elif event.name == "thread_name":
                 names[str(event.pid), str(event.tid)] = str(event.arguments.name).strip()
+    if untimed := threads.pop(UNTIMED, None):
+        warnings.append(f"Left out: {plural(len(untimed), 'event')} with no time.")
     threads = {key: events for key, events in threads.items() if not _is_summary(events)}
     # Chrome stamps some events 0, and a float far from its origin loses the nanoseconds.
     origin = min((event.ts for events in threads.values() for event in events if event.ts), default=0.0)
     pairing = _Pairing(origin)
     trace = Trace(document, [], names, origin, warnings)
-    trace.tracks = [trace.track(*key, pairing.spans(events)) for key, events in threads.items()]
+    trace.tracks = [trace.track(pid, tid, pairing.spans(events)) for (pid, tid), events in threads.items()]
     pairing.finish(trace.tracks, warnings)
     trace.tracks = without_xla_summaries(trace.tracks)
     return trace
@@ -108,20 +111,18 @@ class _Pairing:
             events.sort(key=attrgetter("ts"))
         for event in events:
             time = round(((event.ts or 0) - self.origin) * 1000)
-            name = "(unnamed)" if event.name is None else str(event.name)
-            if event.ph in "Ee":
-                self._end(time, open_by_name[name], open_spans)
-                continue
-            span = Span(name, time, time, event.arguments)
-            spans.append(span)
+            name = event.name if type(event.name) is str else "(unnamed)" if event.name is None else str(event.name)
             duration = event.tdur if event.dur is None else event.dur
             if event.ph == "X" and duration is not None and duration >= 0:
-                span.end += round(duration * 1000)
-                continue
-            self.unended[id(span)] = span
-            if event.ph != "X":
-                open_spans.append(span)
-                open_by_name[name].append(span)
+                spans.append(Span(name, time, time + round(duration * 1000), event.arguments))
+            elif event.ph in "Ee":
+                self._end(time, open_by_name[name], open_spans)
+            else:
+                spans.append(span := Span(name, time, time, event.arguments))
+                self.unended[id(span)] = span
+                if event.ph != "X":
+                    open_spans.append(span)
+                    open_by_name[name].append(span)
         return spans
 
     def _end(self, time: int, *candidates: list[Span]) -> None:

@@ -38,10 +38,12 @@ def read_xspace(source: Source) -> XSpace:
     found = XSpace([], {}, [])
     space = parse(MESSAGES["Space"], source.read_bytes(), "xplane.pb", found.warnings)
     found.warnings += [f"The profiler reported: {error}" for error in space.errors[:3]]
+    # Times since 1970 would lose their nanoseconds on a timeline.
+    first = min((line.timestamp_ns for plane in space.planes for line in plane.lines if line.events), default=0)
     for message in space.planes:
         plane = _Plane(message)
         found.hlo_protos |= plane.hlo_protos
-        found.tracks += [plane.track(line) for line in message.lines if line.events]
+        found.tracks += [plane.track(line, line.timestamp_ns - first) for line in message.lines if line.events]
     found.tracks = without_xla_summaries(found.tracks)
     return found
 
@@ -52,26 +54,28 @@ class _Plane:
         self.stat_names = {entry.key: entry.value.name.decode(errors="replace") for entry in plane.stat_metadata}
         self.wanted = tuple(self._openings(WANTED_STATS))
         self.hlo_protos: dict[str, bytes] = {}
-        self.kinds: dict[int, tuple[str, list[bytes]]] = {}
+        self.kinds: dict[int, tuple[str, tuple[bytes, ...]]] = {}
         self.arguments: dict[tuple[bytes, ...], Arguments] = {(): NO_ARGUMENTS}
         embeds_module = tuple(self._openings(("Hlo Proto",)))
         for entry in plane.event_metadata:
             name = (entry.value.display_name or entry.value.name).decode(errors="replace")
-            self.kinds[entry.key] = name, [stat for stat in entry.value.stats if stat.startswith(self.wanted)]
+            self.kinds[entry.key] = name, tuple(stat for stat in entry.value.stats if stat.startswith(self.wanted))
             for stat in entry.value.stats:
                 if stat.startswith(embeds_module):
                     self.hlo_protos[name] = _decoded(stat).bytes_value
 
-    def track(self, line: Any) -> Track:
+    def track(self, line: Any, origin: int) -> Track:
         spans = []
-        origin, wanted = line.timestamp_ns, self.wanted
+        kinds, known, wanted = self.kinds, self.arguments, self.wanted
         for event in line.events:
             # A plane's names follow its events, so a cut-off file lacks them.
-            name, shared = self.kinds.get(event.metadata_id) or (f"(event {event.metadata_id})", [])
-            stats = (*shared, *[stat for stat in event.stats[:] if stat.startswith(wanted)])
-            arguments = self.arguments.get(stats) or self._arguments(stats)
-            start = event.offset_ps
-            end = start + max(event.duration_ps, 0)
+            name, stats = kinds.get(event.metadata_id) or (f"(event {event.metadata_id})", ())
+            for stat in event.stats[:]:
+                if stat.startswith(wanted):
+                    stats += (stat,)
+            start, duration = event.offset_ps, event.duration_ps
+            end = start + duration if duration > 0 else start
+            arguments = known.get(stats) or self._arguments(stats)
             spans.append(Span(name, origin + start // 1000, origin + end // 1000, arguments))
         return Track(self.name, line.display_name or line.name or f"thread {line.id}", spans, f"{self.name} {line.id}")
 

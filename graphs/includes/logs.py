@@ -111,7 +111,7 @@ def _read_trace(source: Source, warnings: list[str]) -> UnitLog:
         nesting = nest([span for span in track.spans if span.name == "Source" and span.args.detail])
         paths = [joined("", str(piece.args.detail)) for piece in nesting.pieces]
         busy_until: dict[str, int] = {}
-        for piece, path, parent in zip(nesting.pieces, paths, nesting.parents, strict=True):
+        for piece, path, parent in zip(nesting.pieces, paths, nesting.parents.tolist(), strict=True):
             log.includes.append((paths[parent] if parent >= 0 else TOP, path))
             # A header that is entered again from within itself must not count twice.
             if piece.start >= busy_until.get(path, piece.start):

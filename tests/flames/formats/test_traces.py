@@ -53,6 +53,15 @@ def test_missing_and_stray_ends_are_reported():
     assert len(profile.warnings) == 2
 
 
+def test_an_event_with_no_time_is_reported():
+    profile = read([event("X", "a", 1, dur=2), event("X", "b", None, dur=4)])
+    assert (stacks(profile), profile.warnings) == ({"a": 2}, ["Left out: 1 event with no time."])
+
+
+def test_an_xplane_timed_since_1970_keeps_its_nanoseconds():
+    assert list(read(samples.BINARY["xplane"]).metric().timeline.start * 1e9) == pytest.approx([0, 1, 2, 6])
+
+
 def test_timestamps_since_1970_keep_their_precision():
     assert stacks(read([event("X", "a", 1.7e15, dur=3), event("X", "b", 1.7e15 + 1, dur=0.001)]))["a;b"] == 0.001
 
