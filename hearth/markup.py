@@ -17,6 +17,7 @@ CUT_OFF = "The drawing is cut off: only the part before the cut was read."
 CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # HTML allows named characters and bare ampersands, which XML does not.
 HTML_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)(?:\w{1,32};)?")
+BLOCK_CHARACTERS = 256 * 1024
 VOID_TAGS = "area|br|img"  # HTML leaves these unclosed
 UNCLOSED_VOID_TAG = re.compile(rf'(?i)(<(?:{VOID_TAGS})\s(?:[^<>"]|"[^"]*"|(?!))*+)(?<!/)>')
 VOID_END_TAG = re.compile(rf"(?i)</(?:{VOID_TAGS})>")
@@ -29,13 +30,16 @@ def read_markup(text: str, tag: str, warnings: list[str], *, holding: str = "") 
     """
     text = HTML_AMPERSAND.sub(_as_xml, CONTROL_CHARACTERS.sub("\ufffd", text))
     start = _start_of(text, tag, holding)
-    reader = _Reader()
-    problem = reader.read(text, start)
-    if reader.root is None:
+    root, is_closed, error = _parse(VOID_END_TAG.sub("", UNCLOSED_VOID_TAG.sub(r"\1/>", text[start:])))
+    if root is None:
         raise UnreadableInput(f"The <{tag}> element is damaged or cut off in its opening tag.")
-    if problem:
-        warnings.append(problem)
-    return reader.root
+    if error and not is_closed:
+        line, cause = text.count("\n", 0, start) + error.lineno, expat.ErrorString(error.code)
+        warnings.append(f"The drawing is damaged or cut off at line {line:,} ({cause}): only the part before was read.")
+    elif not is_closed:
+        warnings.append(CUT_OFF)
+    _drop_prefixes(root)
+    return root
 
 
 def text_of(element: Element | None) -> str:
@@ -65,48 +69,36 @@ def _start_of(text: str, tag: str, holding: str) -> int:
     return open_at[0] if open_at else found
 
 
-class _Finished(Exception):
-    """The wanted element has closed, and what follows it does not matter."""
+def _parse(markup: str) -> tuple[Element | None, bool, expat.ExpatError | None]:
+    """The root, whether it closed, and the error that stopped the parser. No Python runs per element."""
+    builder, parser, error = TreeBuilder(), expat.ParserCreate(), None
+    holder = builder.start("", {})
+    parser.buffer_text = True
+    parser.StartElementHandler = builder.start
+    parser.EndElementHandler = builder.end
+    parser.CharacterDataHandler = builder.data
+    try:
+        for start in range(0, len(markup), BLOCK_CHARACTERS):
+            parser.Parse(markup[start : start + BLOCK_CHARACTERS], False)
+            limits.NESTING.check(len(_latest_path(holder)) - 1)
+    except expat.ExpatError as caught:  # text after the root ends here too
+        error = caught
+    with suppress(expat.ExpatError):
+        parser.Parse("", True)  # expat may have put off a long token
+    builder.start("probe", {})  # it lands in the innermost element that is still open
+    innermost = _latest_path(holder)[-2]
+    del innermost[-1]
+    return holder.find("*"), innermost is holder, error
 
 
-class _Reader:
-    def __init__(self) -> None:
-        self.builder = TreeBuilder()
-        self.root: Element | None = None
-        self.open_tags: list[str] = []
-        self.deepest = limits.NESTING.value
+def _latest_path(element: Element) -> list[Element]:
+    path = [element]
+    while len(path[-1]):
+        path.append(path[-1][-1])
+    return path
 
-    def read(self, text: str, start: int) -> str:
-        """Returns the warning to give, if any."""
-        parser = expat.ParserCreate()
-        parser.buffer_text = True
-        parser.StartElementHandler = self._open
-        parser.EndElementHandler = self._close
-        parser.CharacterDataHandler = self.builder.data
-        markup = VOID_END_TAG.sub("", UNCLOSED_VOID_TAG.sub(r"\1/>", text[start:]))
-        problem = CUT_OFF
-        try:
-            parser.Parse(markup, False)
-        except _Finished:
-            return ""
-        except expat.ExpatError as error:
-            line = text.count("\n", 0, start) + error.lineno
-            cause = expat.ErrorString(error.code)
-            problem = f"The drawing is damaged or cut off at line {line:,} ({cause}): only the part before was read."
-        with suppress(_Finished):
-            while self.open_tags:
-                self._close("")
-        return problem
 
-    def _open(self, name: str, attributes: dict[str, str]) -> None:
-        self.open_tags.append(name.rpartition(":")[2])
-        if len(self.open_tags) > self.deepest:
-            raise limits.NESTING.exceeded()
-        element = self.builder.start(self.open_tags[-1], attributes)
-        if self.root is None:
-            self.root = element
-
-    def _close(self, _name: str) -> None:
-        self.builder.end(self.open_tags.pop())
-        if not self.open_tags:
-            raise _Finished
+def _drop_prefixes(root: Element) -> None:
+    for element in root.iter():
+        if ":" in element.tag:
+            element.tag = element.tag.rpartition(":")[2]

@@ -173,7 +173,7 @@ def _with_columns(table: Table | None) -> Table:
     known = Table.__struct_encode_fields__
     columns = {name: [_at(row, place) for row in table.data] for name, place in table.schema.items() if name in known}
     try:
-        return msgspec.convert(columns, Table)
+        return msgspec.convert(columns, Table, strict=False)
     except msgspec.ValidationError as error:
         raise UnreadableInput(f"This is not a valid Firefox profile: {error}.") from error
 

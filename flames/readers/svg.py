@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import pairwise
 from xml.etree.ElementTree import Element
 
@@ -95,23 +96,27 @@ def read(source: Source) -> Profile:
 
 
 def _boxes(drawing: Element) -> Iterator[Box]:
-    for element in drawing.iter():
-        if element.tag == "rect" and (mouseover := MOUSEOVER.fullmatch(element.get("onmouseover", ""))):
-            label, shape = mouseover[1], element
-        elif (title := element.find("title")) is not None:
-            label, found = text_of(title), element if element.tag == "rect" else element.find("rect")
-            if found is None:
-                continue
-            shape = found
-        else:
-            continue
+    for label, shape, marks in _labelled_shapes(drawing):
         if ending := LABEL_END.search(label):
             # inferno also gives exact places, in the units of its values.
-            left, width = (_length(shape, name) for name in (("fg:x", "fg:w") if shape.get("fg:w") else ("x", "width")))
+            x, width = ("fg:x", "fg:w") if shape.get("fg:w") else ("x", "width")
+            left = _length(shape, x)
+            place = left, left + _length(shape, width), _length(shape, "y")
             value, unit, percent, change = ending.groups()
             name = label[: ending.start()].strip()
-            place = left, left + width, _length(shape, "y")
-            yield Box(name, float(value.replace(",", "")), unit, float(percent), bool(change), *place, element.attrib)
+            yield Box(name, float(value.replace(",", "")), unit, float(percent), bool(change), *place, marks.attrib)
+
+
+def _labelled_shapes(drawing: Element) -> Iterator[tuple[str, Element, Element]]:
+    """Each label with its rectangle and the element that has the label. The oldest drawings have no titles."""
+    for element in drawing.iter():
+        is_rectangle = element.tag == "rect"
+        if is_rectangle and (mouseover := MOUSEOVER.fullmatch(element.get("onmouseover", ""))):
+            yield mouseover[1], element, element
+        elif (title := element.find("title")) is not None:
+            shape = element if is_rectangle else element.find("rect")
+            if shape is not None:
+                yield text_of(title), shape, element
 
 
 def _length(shape: Element, attribute: str) -> float:
@@ -162,6 +167,7 @@ def _link(builder: Builder, root: Box, rows: list[tuple[int, list[Box]]]) -> int
     skyline = np.zeros(len(middles), np.int32)  # at each middle, the deepest box so far that covers it
     above, above_depth = [root], 0
     orphans = 0
+    frame_of = cache(partial(_frame, builder))
     for depth, row in rows:
         lefts = [box.left for box in above]
         for box in sorted(row, key=lambda box: box.left - box.right):
@@ -174,7 +180,7 @@ def _link(builder: Builder, root: Box, rows: list[tuple[int, list[Box]]]) -> int
                 while parent.parent and not parent.has_room_for(box):
                     parent = parent.parent
                 under = builder.child(parent.node, lost_frame(builder))
-            box.parent, box.node = parent, _node(builder, box, under)
+            box.parent, box.node = parent, _node(builder, box, under, frame_of)
             parent.unclaimed -= box.value
         for box in row:
             skyline[bisect_left(middles, box.left) : bisect_right(middles, box.right)] = len(placed)
@@ -183,13 +189,17 @@ def _link(builder: Builder, root: Box, rows: list[tuple[int, list[Box]]]) -> int
     return orphans
 
 
-def _node(builder: Builder, box: Box, under: int) -> int:
+def _node(builder: Builder, box: Box, under: int, frame_of: Callable[[str, str], int]) -> int:
     if "data-thread" in box.marks:
         return builder.thread(box.name)
     if "data-file" in box.marks:
         return builder.child(under, builder.frame("Source", box.marks["data-file"]))
-    kind = FrameKind.PLACEHOLDER if box.name == LOST else KINDS.get(box.marks.get("data-kind", ""), FrameKind.NORMAL)
-    return builder.child(under, builder.frame(box.name, *place_in(box.name), kind=kind))
+    return builder.child(under, frame_of(box.name, box.marks.get("data-kind", "")))
+
+
+def _frame(builder: Builder, name: str, stated_kind: str) -> int:
+    kind = FrameKind.PLACEHOLDER if name == LOST else KINDS.get(stated_kind, FrameKind.NORMAL)
+    return builder.frame(name, *place_in(name), kind=kind)
 
 
 def _parent_among(above: list[Box], lefts: list[float], box: Box) -> Box | None:
