@@ -36,7 +36,11 @@ export class Search {
       this.list,
     );
     this.element = h("div", { class: "graph-search" }, this.input, this.popup);
-    bindKey("/", "Search the graph", () => this.input.select() ?? this.input.focus(), this.element);
+    const focus = () => {
+      this.input.focus();
+      this.input.select();
+    };
+    bindKey("/", "Search the graph", focus, this.element);
   }
 
   async update(/** @type {string} */ hint) {

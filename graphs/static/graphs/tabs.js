@@ -3,6 +3,20 @@ import { h, sentence } from "../hearth/dom.js";
 import { formatChange, formatValue } from "../hearth/units.js";
 
 const ROWS_AT_A_TIME = 200;
+const compareText = new Intl.Collator("en", { numeric: true }).compare;
+
+/** The places of the rows in the order of `sort`: a column's number from 1, negative for descending. Blanks go last. */
+function rowOrder(/** @type {any[][]} */ rows, /** @type {number} */ sort) {
+  const order = [...rows.keys()];
+  if (!sort) return order;
+  const cells = rows.map((row) => row[Math.abs(sort) - 1] ?? null);
+  const compare = (one, other) =>
+    typeof one === "number" && typeof other === "number" ? one - other : compareText(one, other);
+  return order.sort(
+    (one, other) =>
+      (cells[one] === null) - (cells[other] === null) || Math.sign(sort) * compare(cells[one], cells[other]),
+  );
+}
 
 export class TablesTab {
   constructor(/** @type {import("./navigator.js").Navigator} */ navigator) {
@@ -35,19 +49,9 @@ export class TablesTab {
       row.classList.toggle("selected", row.dataset.select === host.get("select"));
   }
 
-  /** The state "sort" is a column's number from 1, negative for descending. */
   tableView(table) {
     const sort = Number(this.sort);
-    const order = table.rows.map((_, place) => place);
-    const cells = table.rows.map((row) => row[Math.abs(sort) - 1] ?? null);
-    const compare = (one, other) =>
-      typeof one === "number" && typeof other === "number"
-        ? one - other
-        : String(one).localeCompare(String(other), "en", { numeric: true });
-    order.sort(
-      (one, other) =>
-        (cells[one] === null) - (cells[other] === null) || Math.sign(sort) * compare(cells[one], cells[other]),
-    );
+    const order = rowOrder(table.rows, sort);
     const header = (column, place) => {
       const first = column.unit ? -(place + 1) : place + 1;
       const direction = Math.abs(sort) === place + 1 ? (sort < 0 ? "descending" : "ascending") : null;

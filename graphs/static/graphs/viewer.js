@@ -2,8 +2,9 @@
 import { h, sentence } from "../hearth/dom.js";
 import { bindKey } from "../hearth/keys.js";
 import { Canvas, parseSvg } from "./canvas.js";
+import { listingView } from "./listing.js";
 import { Navigator } from "./navigator.js";
-import { linkButton, listingView, panelView } from "./panel.js";
+import { linkButton, panelView } from "./panel.js";
 import { Search } from "./search.js";
 import { FlameTab, TablesTab } from "./tabs.js";
 
