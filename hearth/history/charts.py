@@ -34,7 +34,7 @@ class Scale:
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * 5 >= high - low)
         marks = [step * count for count in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)]
         self.low, self.high = float(marks[0]), float(marks[-1])
-        self.ticks = [(self.y(mark), format_value(mark, unit)) for mark in marks]
+        self.ticks = [(self.y(mark), format_value(mark, unit).replace(".0%", "%")) for mark in marks]
 
     def y(self, value: float) -> float:
         return round(100 * (self.high - min(max(value, self.low), self.high)) / (self.high - self.low), 2)

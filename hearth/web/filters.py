@@ -48,10 +48,11 @@ def when(moment: datetime | None) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def tab(context: template.Context, title: str, url_name: str, *arguments: object) -> str:
-    url = reverse(url_name, args=arguments)
-    current = mark_safe(' aria-current="page"') if url == context["request"].path else ""
-    return format_html('<a href="{}"{}>{}</a>', url, current, title)
+def tab(context: template.Context, title: str, url_name: str, *arguments: object, within: str = "") -> str:
+    """`within` has the URL names of the other pages that belong under this tab."""
+    is_current = context["request"].resolver_match.url_name in (url_name, *within.split())
+    current = mark_safe(' aria-current="true"') if is_current else ""
+    return format_html('<a href="{}"{}>{}</a>', reverse(url_name, args=arguments), current, title)
 
 
 @register.simple_tag(takes_context=True)
@@ -64,15 +65,16 @@ def report_table(table: reports.Table, viewer_url: str | None = None) -> dict[st
     """With a viewer's address ("" for this page), each row's first name links to its place in the picture."""
     table = table.without_blank_columns()
     name_column = next((column for column in table.columns if column.code), None)
+    # A terminal puts long names last, to keep its columns straight. A page reads better with them first.
+    order = sorted(range(len(table.columns)), key=lambda place: table.columns[place] is not name_column)
     selects = table.selects if viewer_url is not None else []
     rows = []
     for place, row in enumerate(table.rows):
         select = selects[place] if place < len(selects) else ""
         url = f"{viewer_url}#{urlencode({'select': select})}" if select else ""
-        rows.append(
-            [
-                {"column": column, "raw": cell, "text": column.format(cell), "url": column is name_column and url}
-                for column, cell in zip(table.columns, row, strict=True)
-            ]
-        )
+        cells = [
+            {"column": column, "raw": cell, "text": column.format(cell), "url": column is name_column and url}
+            for column, cell in zip(table.columns, row, strict=True)
+        ]
+        rows.append([cells[place] for place in order])
     return {"table": table, "rows": rows}

@@ -16,6 +16,7 @@ from hearth.history.charts import chart_of_total
 from hearth.history.models import Alert, Check, Point
 from hearth.history.timeline import Commit
 from hearth.history.views.alerts import ALERTS_PER_PAGE, by_cause
+from hearth.jobs.models import UNFINISHED
 from hearth.runs.models import Artifact, Series
 from hearth.web.paging import page_of
 
@@ -64,6 +65,8 @@ def project_page(request: HttpRequest, slug: str) -> HttpResponse:
         "groups": groups,
         "open_alerts": open_alerts,
         "hides_alerts": open_alerts > sum(map(len, groups)),
+        # One that has failed before may wait for hours, as a webhook does.
+        "jobs_left": project.jobs.filter(UNFINISHED, failures=0).count(),
         "has_runs": project.runs.exists(),
     }
     return render(request, "history/project.html", context)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from django.contrib import messages
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from django.db.models.fields.json import KT
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -36,6 +37,8 @@ def run_list(request: HttpRequest, slug: str) -> HttpResponse:
         runs = runs.filter(branch=branch)
     paginator = NewestFirst()
     paginator.page_size = RUNS_PER_PAGE
+    alerted = Artifact.objects.filter(run=OuterRef("pk"), alerts__state="open")
+    runs = runs.annotate(outcome=KT("stored_check__content__verdict"), has_alert=Exists(alerted))
     runs = runs.prefetch_related(Prefetch("artifacts", with_headline_totals(Artifact.objects.all())))
     try:
         page = paginator.paginate_queryset(runs, Request(request))
@@ -44,6 +47,7 @@ def run_list(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "project": project,
         "runs": page,
+        "is_being_read": not all(run.has_ended for run in page or ()),
         "branch": branch,
         "branches": sorted({*branches, branch} - {""}),
         "older": paginator.get_next_link(),

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django_htmx.http import HttpResponseClientRefresh
 
 from hearth.runs import code_host, comparing, downloads, renderings
-from hearth.runs.models import Status
+from hearth.runs.models import Artifact, Status
 from hearth.runs.subjects import Subject, get_subject
 from hearth.web.problems import Problem
 
@@ -37,13 +37,12 @@ def subject_page(request: HttpRequest, head_id: str, base_id: str = "") -> HttpR
         if subject.head.has_ended:
             break
     head, project = subject.head, subject.head.run.project
-    related = head.run.artifacts.filter(status=Status.DONE).exclude(kind=head.kind)
     host_settings = {
         "viewUrl": subject.url("", "-view", "-").removesuffix("-"),
         "historyUrl": reverse("row-history", args=[project.slug, head.series_id]) if head.series_id else None,
         "codeUrl": code_host.line_url_pattern(project, head.run.commit),
         "codePrefix": project.source_prefix,
-        "related": [{"kind": each.kind, "name": each.name, "url": each.get_absolute_url()} for each in related],
+        "related": [{"kind": each.kind, "name": each.name, "url": each.get_absolute_url()} for each in _related(head)],
     }
     context = {
         "project": project,
@@ -51,6 +50,17 @@ def subject_page(request: HttpRequest, head_id: str, base_id: str = "") -> HttpR
         "original_url": reverse("api-artifact-original", args=[head.public_id]),
     }
     return viewer_page(request, subject, host_settings, context)
+
+
+def _related(artifact: Artifact) -> list[Artifact]:
+    """The run's artifacts of other kinds. Where some come from the same file or were read with it, only those."""
+    others = list(artifact.run.artifacts.filter(status=Status.DONE).exclude(kind=artifact.kind))
+    tied = [
+        each
+        for each in others
+        if each.original_id == artifact.original_id or each.pk in artifact.companions or artifact.pk in each.companions
+    ]
+    return tied or others
 
 
 def subject_view(request: HttpRequest, head_id: str, name: str, base_id: str = "") -> HttpResponseBase:

@@ -43,7 +43,9 @@ export class Host {
     const key = this.prefix + name + (query && `?${query}`);
     if (this.offline) return embeddedView(key);
     for (;;) {
-      const response = await fetch(this.settings.viewUrl + key);
+      const response = await fetch(this.settings.viewUrl + key).catch(() => null);
+      if (!response) throw new Error("The server cannot be reached. Check the connection, then reload the page.");
+      if (response.redirected) throw new Error("You are signed out. Reload the page to sign in again.");
       if (response.ok) return response;
       const wait = response.status === 503 && response.headers.get("Retry-After");
       if (!wait) {

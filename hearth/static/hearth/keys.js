@@ -14,17 +14,20 @@ export function bindKey(keys, help, action, within) {
   bindings.unshift({ keys: [keys].flat(), help, action, within });
 }
 
+const SIGNS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
+
 const active = () => bindings.filter(({ within }) => !within || within.checkVisibility());
 
-function showKeys() {
+export function showKeys() {
+  const keyView = (key) => [h("kbd", {}, SIGNS[key] ?? key), " "];
   const rows = active()
     .reverse()
-    .map(({ keys, help }) => h("tr", {}, h("td", {}, keys.map((key) => [h("kbd", {}, key), " "])), h("td", {}, help)));
+    .map(({ keys, help }) => [h("dt", {}, keys.map(keyView)), h("dd", {}, help)]);
   const dialog = h(
     "dialog",
     { "aria-label": "Keys", onclose: () => dialog.remove() },
     h("h2", {}, "Keys"),
-    h("table", { class: "data" }, h("tbody", {}, rows)),
+    h("dl", { class: "keys" }, rows),
     h("form", { method: "dialog", class: "actions" }, h("button", {}, "Close")),
   );
   document.body.append(dialog);

@@ -19,7 +19,8 @@ export async function post(form, data, onProgress) {
   });
   submit.disabled = false;
   if (request.status >= 200 && request.status < 300) return request.response;
-  alert.textContent = request.response?.detail ?? "The connection broke, or the upload is past the server's limit.";
+  const cause = onProgress ? "The connection broke, or the upload is past the server's limit." : "The connection broke.";
+  alert.textContent = request.response?.detail ?? `${cause} Try again.`;
   alert.hidden = !dialog.open;
   return null;
 }

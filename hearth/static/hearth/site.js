@@ -1,7 +1,7 @@
 // The small behaviours of the server's pages, switched on by data attributes.
 import { copyText } from "./dom.js";
 import { Host } from "./host.js";
-import { bindKey } from "./keys.js";
+import { bindKey, showKeys } from "./keys.js";
 import { enableSharing } from "./share.js";
 import { enableUploads } from "./upload.js";
 
@@ -9,6 +9,7 @@ document.addEventListener("click", async ({ target }) => {
   for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = menu.contains(target);
   const button = target.closest("button");
   if (button?.dataset.open) document.getElementById(button.dataset.open).showModal();
+  if (button?.hasAttribute("data-keys")) showKeys();
   if (button?.hasAttribute("data-close")) button.closest("dialog").close();
   if (button?.hasAttribute("data-copy")) {
     await copyText(button.previousElementSibling.textContent);
@@ -27,6 +28,21 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("change", ({ target }) => target.closest("form[data-submit-on-change]")?.requestSubmit());
+
+/** Such a button works once exactly two boxes of its form are ticked. */
+function countTicks() {
+  for (const button of document.querySelectorAll("button[data-needs-two]")) {
+    button.disabled = button.form.querySelectorAll("input:checked").length !== 2;
+  }
+}
+for (const type of ["change", "pageshow", "htmx:afterSwap"]) addEventListener(type, countTicks);
+
+// Once the session has ended, a part of a page is answered with the whole sign-in page.
+addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (new URL(detail.xhr.responseURL).pathname === new URL(detail.pathInfo.requestPath, location).pathname) return;
+  detail.shouldSwap = false;
+  location.reload();
+});
 
 function enablePanes(/** @type {HTMLElement[]} */ buttons) {
   const host = new Host({}, "page-");

@@ -1,5 +1,5 @@
 // Starts the page's viewer. A viewer module exports `mount(element, host)` and the `stylesheets` that its page links.
-import { h } from "./dom.js";
+import { h, sentence } from "./dom.js";
 import { Host } from "./host.js";
 import "./keys.js";
 
@@ -10,6 +10,6 @@ try {
   await viewer.mount(element, host);
   element.dataset.ready = "true";
 } catch (error) {
-  element.replaceChildren(h("p", { class: "notice worse", role: "alert" }, error.message));
+  element.replaceChildren(h("p", { class: "notice worse", role: "alert" }, sentence(error.message)));
   throw error;
 }

@@ -6,19 +6,12 @@ export function enableUploads(/** @type {HTMLDialogElement} */ dialog) {
   const form = dialog.querySelector("form");
   const progress = form.querySelector("progress");
 
-  async function send(/** @type {File[]} */ files) {
-    const data = new FormData(form);
-    data.delete("file");
-    for (const file of files) data.append("file", file);
+  form.onsubmit = async (event) => {
+    event.preventDefault();
     progress.hidden = false;
-    const run = await post(form, data, (fraction) => (progress.value = fraction));
+    const run = await post(form, new FormData(form), (fraction) => (progress.value = fraction));
     progress.hidden = true;
     if (run) location.href = new URL((run.artifacts.length === 1 ? run.artifacts[0] : run).url).pathname;
-  }
-
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    send([...form.elements.file.files]);
   };
   addEventListener("dragover", (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
@@ -36,6 +29,10 @@ export function enableUploads(/** @type {HTMLDialogElement} */ dialog) {
       const entry = item.webkitGetAsEntry();
       return entry?.isDirectory ? tarOfFolder(entry) : item.getAsFile();
     });
-    send(await Promise.all(dropped));
+    // The form keeps the files, so an upload that is refused can be sent again with other fields.
+    const chosen = new DataTransfer();
+    for (const file of await Promise.all(dropped)) chosen.items.add(file);
+    form.elements.file.files = chosen.files;
+    form.querySelector("button.primary").click();
   });
 }
