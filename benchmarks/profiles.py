@@ -61,9 +61,12 @@ def _perf_script(bench: Bench) -> None:
 
 
 def _in_a_worker(bench: Bench, path: Path) -> Timing:
-    """From stored bytes to the stored model, summary and drawings, as the worker's log times its job."""
+    """From stored bytes to the stored model, summary and drawing, as the worker's log times its job."""
     with Server(bench.scratch / "server") as server, server.api(server.token()) as api:
-        for _ in range(bench.repeats + 1):
+        for repeat in range(bench.repeats + 1):
+            # Equal results are stored once, so each repeat has one more sample.
+            with path.open("ab") as file:
+                file.write(b"app 1 %d.0: 1 cpu-clock:ppp:\n\t1 main (/app)\n\n" % repeat)
             with path.open("rb") as file:
                 ended_run(api, api.post("projects/app/runs/", files={"file": file}).json()["id"])
     jobs = [json.loads(line) for line in server.log.read_text().splitlines() if '"ReadArtifact"' in line]

@@ -9,6 +9,7 @@ import sys
 import threading
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -59,7 +60,7 @@ def _as_plain_array(given: Any) -> Any:
     if isinstance(given, bytearray):
         return np.frombuffer(given, np.uint8)
     # numba would need another version of the kernel for a read-only or strided array.
-    return np.require(given, None, ("C", "W")) if isinstance(given, np.ndarray) else given
+    return given.copy() if isinstance(given, np.ndarray) and not given.flags.carray else given
 
 
 def start() -> None:
@@ -72,6 +73,12 @@ def start() -> None:
     while _unregistered_helpers:
         numba.extending.register_jitable(forceinline=True, **OPTIONS)(_unregistered_helpers.pop())
     _started = True
+
+
+@cache
+def _checksum_of_helpers() -> int:
+    sources = [Path(__file__), *sorted(Path(__file__).with_name("scanning").glob("*.py"))]
+    return zlib.crc32(b"".join(map(Path.read_bytes, sources)))
 
 
 def _compile(function: Callable[..., Any], arguments: list[Any]) -> Any:
@@ -90,8 +97,7 @@ def _compile(function: Callable[..., Any], arguments: list[Any]) -> Any:
             pass
 
     # numba looks only at a kernel's own file, so a change to its helpers must change its name in the cache.
-    sources = [Path(__file__), *sorted(Path(__file__).with_name("scanning").glob("*.py"))]
-    function.__qualname__ += f"_{zlib.crc32(b''.join(map(Path.read_bytes, sources))):08x}"
+    function.__qualname__ += f"_{_checksum_of_helpers():08x}"
     try:
         compiled = numba.njit(cache=True, nogil=True, **OPTIONS)(function)
     except RuntimeError:  # no folder is writable, not even the user's cache

@@ -32,7 +32,8 @@ class ProfileKind:
     exports: Sequence[str] = ("svg", "html", "folded", "pb.gz", "speedscope.json", "csv")
     diff_exports: Sequence[str] = ("svg", "html", "csv")
     viewer = "flames/viewer.js"
-    first_views: Sequence[str] = ("first", "tree")
+    # Most uploads are never opened, so the whole tree waits for its first visitor, who has the picture meanwhile.
+    first_views: Sequence[str] = ("first",)
     source_views: Sequence[str] = ()
     companion_formats: Sequence[str] = ()
     budgets: Mapping[str, float] = {}
@@ -80,5 +81,5 @@ class ProfileKind:
         for each in (document, self.diff(document, document, options)):
             each.report(options)
             each.export("svg", options)
-            for name in self.first_views:
+            for name in ("first", "tree"):
                 each.view(name, options)

@@ -137,13 +137,15 @@ def _changes(subject: Subject, scaled: list[Values], widths: Values) -> Iterator
         (1 / (max(scaled[0][0], scaled[1][0]) or 1), "points") if by_share else (1, subject.metrics[0].unit)
     )
 
-    # A chain of calls has the same figures all the way down.
+    # Few changes are distinct, and a chain of calls has the same figures all the way down.
+    worded = cache(lambda change: format_change(change * per_unit, unit))
+
     @cache
     def describe(base: float, head: float, width: float) -> tuple[str, str, float, str]:
         part = abs(head - base) / (head + base or 1)
         tint, strong = WORSE if head > base else BETTER
         fate = "" if base and head else ", new" if head else ", removed"
-        remark = f"; {format_change((head - base) * per_unit if part > 1e-9 else 0, unit)}{fate}"
+        remark = f"; {worded(head - base if part > 1e-9 else 0)}{fate}"
         return remark, PLAIN if part < 0.02 else tint, round(part * width, 3), strong if head else "url(#vanished)"
 
     return map(describe, *(column.tolist() for column in (*scaled, widths)))
@@ -176,7 +178,11 @@ def _exact(value: float) -> str:
 
 
 def _escape(text: str) -> str:
-    return NOT_PLAIN.sub(lambda found: ENTITIES.get(found[0], "\ufffd"), text)
+    return NOT_PLAIN.sub(_entity, text)
+
+
+def _entity(found: re.Match[str]) -> str:
+    return ENTITIES.get(found[0], "\ufffd")
 
 
 def _script() -> str:
