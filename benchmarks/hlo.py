@@ -12,6 +12,7 @@ from pathlib import Path
 
 from benchmarks.harness import HEARTH, Bench, Timing
 from graphs.hlo.kind import HloKind
+from hearth import memory
 from hearth.inputs import Source
 from hearth.options import Options
 
@@ -39,6 +40,7 @@ KIND = HloKind()
 
 
 def run(bench: Bench) -> None:
+    memory.collect_rarely()  # as a worker does
     python = os.environ.get("JAX_PYTHON")
     if not (bench.corpus / "hlo").is_dir():
         return bench.skip("HLO", "the corpus")

@@ -136,8 +136,7 @@ def _plain_lines(label: str, name: str = "") -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 
-def read_svg(content: bytes | str) -> Sketch:
-    text = content if isinstance(content, str) else content.decode(errors="replace")
+def read_svg(text: str) -> Sketch:
     warnings: list[str] = []
     root = read_markup(text, "svg", warnings, holding="""class=["']node""")
     graph = next(_groups(root, "graph"), root)

@@ -41,6 +41,10 @@ def as_text(text: str) -> str:
     return printable(text).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
 
 
+def clipped(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
 def shortened(text: str, longest: int) -> str:
     """Names differ most at their ends, so the middle goes."""
     tail = longest // 3

@@ -1,13 +1,14 @@
 """A drawing that stands alone, under its title, notes and legend: as SVG, as PNG, and as the image map of either."""
 
 import textwrap
-from importlib.resources import files
+from pathlib import Path
 
 from graphs import lettering, palette, svg
 from graphs.drawing import Drawing
 from graphs.layout import lay_out
 from hearth.errors import BadRequest
 
+STYLES = Path(__file__).parent / "static/graphs/drawing.css"
 MARGIN = 20
 NARROWEST = 720
 KEY_HEIGHT = 20
@@ -30,7 +31,7 @@ class Poster:
         self.height = round(self.top + self.layout.height + MARGIN)
 
     def svg(self, *, themed: bool = True) -> str:
-        styles = files("graphs").joinpath("static/graphs/drawing.css").read_text("utf-8") if themed else ""
+        styles = STYLES.read_text("utf-8") if themed else ""
         parts = [
             f"<title>{svg.quote(self.drawing.title.replace('`', ''))}</title><style>{styles}</style>",
             f'<rect class="paper" width="100%" height="100%" fill="{palette.PAPER}"/>',

@@ -34,6 +34,7 @@ class Collection:
     items: list[Item]
     content: Callable[[int], bytes]  # of an item, perhaps compressed
     programs: list[Program] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # of the whole, so each module gets them
 
     def find(self, module: str, stage: str) -> int:
         """By default the heaviest module, as its last pass left it. Any part of a name that only one has will do."""
@@ -59,6 +60,7 @@ class Collection:
         if place == self.find(item.stage.module, ""):
             own = [program for program in self.programs if item.program_id in (None, program.id or "0")]
             module.warnings += add_time(module, own or [each for each in self.programs if not each.id])
+        module.warnings += self.warnings
         return module
 
 
@@ -74,13 +76,12 @@ def from_archive(source: Source, archive: "Archive") -> Collection:
     return Collection("xla-dump-tar", items, lambda place: (source.archive or archive).read(items[place].path))
 
 
-def from_xspace(source: Source, warnings: list[str]) -> Collection:
+def from_xspace(source: Source) -> Collection:
     from flames.readers.xspace import read_xspace
 
     space = read_xspace(source)
     if not space.hlo_protos:
         raise UnreadableInput("This xplane.pb holds no HLO module. Give the module, and this file as its profile.")
-    warnings += space.warnings
     programs = programs_in(space.tracks)
     times = {(program.module, program.id or "0"): program.nanoseconds for program in programs}
     parts = {label: label.removesuffix(")").rpartition("(")[::2] for label in sorted(space.hlo_protos)}
@@ -91,7 +92,7 @@ def from_xspace(source: Source, warnings: list[str]) -> Collection:
         weight = times.get((name, number), times.get((name, "0"), 0)) + len(space.hlo_protos[label]) / 1e10
         stage = Stage(name if name and names.count(name) == 1 else label, "profiled")
         items.append(Item(stage, label, weight, program_id=number))
-    return Collection("xplane", items, lambda place: space.hlo_protos[items[place].path], programs)
+    return Collection("xplane", items, lambda place: space.hlo_protos[items[place].path], programs, space.warnings)
 
 
 def _matching(wanted: str, names: list[str], noun: str) -> list[str]:

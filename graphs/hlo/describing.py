@@ -1,6 +1,5 @@
 """What `hearth info` says of one module, as JSON and for people."""
 
-from collections import Counter
 from typing import Any
 
 import msgspec
@@ -9,7 +8,7 @@ import numpy as np
 from graphs.hlo.model import UNTITLED, Module
 from graphs.hlo.scopes import scope_name
 from graphs.hlo.tables import tables
-from graphs.hlo.totals import by_scope, profiled_runs, totals
+from graphs.hlo.totals import by_scope, opcode_counts, profiled_runs, totals
 from hearth.reports import Report, quoted
 from hearth.units import format_value, plural
 
@@ -24,10 +23,10 @@ def module_data(module: Module) -> dict[str, Any]:
         "entry": entry.name,
         "root": instructions[entry.root].name,
         "computations": len(module.computations),
-        "edges": sum(len(instruction.operands) for instruction in instructions),
+        "edges": len(module.edges.used),
         "control_edges": sum(len(instruction.control) for instruction in instructions),
-        "call_edges": sum(len(instruction.callees) for instruction in instructions),
-        "opcodes": dict(Counter(instruction.opcode for instruction in instructions).most_common()),
+        "call_edges": len(module.calls.used),
+        "opcodes": dict(opcode_counts(module).most_common()),
         "flops": _whole(module.once.get("flops", 0)),
         "transcendentals": _whole(module.once.get("transcendentals", 0)),
         "bytes_accessed": _whole(module.once.get("bytes", 0)),
@@ -93,11 +92,7 @@ def _notes(module: Module, figures: dict[str, float]) -> list[str]:
     notes = [f"{', '.join(counts)}, {collectives}. {memory}."]
     if unknown := list(module.trips.values()).count(None):
         notes.append(f"Counted once, for want of a trip count: {plural(unknown, 'loop')}.")
-    uncounted = sum(
-        opcode == "custom-call" and not module.metrics["flops"].total_values[index]
-        for index, opcode in enumerate(module.plain_opcodes)
-    )
-    if uncounted:
+    if uncounted := int((module.having({"custom-call"}) & (module.metrics["flops"].total_values == 0)).sum()):
         notes.append(f"FLOPs leave out {plural(uncounted, 'custom call')} whose work is unknown.")
     if "time" in figures:
         notes.append(f"Times in the tables add up all threads over {plural(profiled_runs(module), 'profiled run')}.")

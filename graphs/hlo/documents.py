@@ -11,7 +11,6 @@ from graphs.hlo.model import Module
 from graphs.hlo.timings import Program
 from graphs.hlo.totals import summarise
 from hearth import packing
-from hearth.errors import BadRequest
 from hearth.options import Options
 from hearth.reports import Report
 from hearth.summary import Summary
@@ -27,6 +26,7 @@ class _Stored(msgspec.Struct):
     format: str
     items: list[Item]
     programs: list[Program]
+    warnings: list[str] = []
 
 
 @dataclass
@@ -55,8 +55,6 @@ class HloDocument:
     def between_passes(self, options: Options) -> "HloDifference | None":
         if not options.text("against"):
             return None
-        if not self.collection:
-            raise BadRequest("Only a dump folder has passes to compare, and this is one module.")
         from graphs.hlo.diff.documents import compare_documents
 
         return compare_documents(self, self, options)
@@ -70,17 +68,23 @@ class HloDocument:
         return difference.report(options) if difference else module_report(self.chosen(options))
 
     def view(self, name: str, options: Options) -> bytes:
-        from graphs.hlo import views
+        from graphs import views
+        from graphs.hlo.views.explorer import ModuleExplorer
 
-        difference = self.between_passes(options)
-        return difference.view(name, options) if difference else views.view(self.chosen(options), name, options)
+        if difference := self.between_passes(options):
+            return difference.view(name, options)
+        return views.view(ModuleExplorer(self.chosen(options)), name, options)
 
     def export(self, extension: str, options: Options) -> bytes:
-        from graphs.hlo import views
+        from graphs import exports
+        from graphs.hlo.views.explorer import ModuleExplorer
 
         if difference := self.between_passes(options):
             return difference.export(extension, options)
-        return views.export(self.chosen(options), extension, options)
+        module = self.chosen(options)
+        headline = module_report(module).headline if extension == "html" else ""
+        # JSON is read by programs, so it always holds instructions, however many.
+        return exports.export(ModuleExplorer(module, unlimited=extension == "json"), extension, options, headline)
 
     def summarise(self, options: Options) -> Summary:
         return summarise(self.chosen(options))
@@ -88,7 +92,7 @@ class HloDocument:
     def pack(self) -> bytes:
         """Each pass is compressed alone, so that unpacking costs the same however many there are."""
         collection = self.collection or Collection(self.format, [], bytes)
-        stored = _Stored(self.module, collection.format, collection.items, collection.programs)
+        stored = _Stored(self.module, collection.format, collection.items, collection.programs, collection.warnings)
         contents = [packing.zstd.compress(collection.content(place)) for place in range(len(collection.items))]
         return msgspec.msgpack.encode([packing.pack(stored, VERSION), *contents])
 
@@ -96,5 +100,7 @@ class HloDocument:
     def unpack(cls, packed: bytes) -> "HloDocument":
         first, *contents = msgspec.msgpack.decode(packed, type=list[memoryview])
         stored = packing.unpack(bytes(first), _Stored, VERSION)
-        collection = Collection(stored.format, stored.items, lambda place: bytes(contents[place]), stored.programs)
+        collection = Collection(
+            stored.format, stored.items, lambda place: bytes(contents[place]), stored.programs, stored.warnings
+        )
         return cls(stored.module, collection if stored.items else None)

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
-from graphs.hlo.readers.signatures import module_format
+from graphs.hlo.readers import FORMATS, format_of
 
 if TYPE_CHECKING:
     from hearth.archives import Archive
@@ -16,7 +16,8 @@ DUMPED = re.compile(
     r"(?:/module\.mlir|\.(?:(?P<step>\d{4,})\.(?:[^/]*\.)?(?P<after>after_[^/]+?)(?:\.before_[^/]+?)?"
     r"|(?P<point>before_optimizations|(?:sm_[\d.]+[a-z]?_)?\w*after_\w+))\.(?P<form>txt|hlo\.pb))" + COMPRESSED
 )
-LOOSE = re.compile(rf"\.(?:hlo|txt|pb|mlir|stablehlo){COMPRESSED}$")
+EXTENSIONS = "|".join(extension for format in FORMATS for extension in format.extensions)
+LOOSE = re.compile(rf"\.(?:{EXTENSIONS}){COMPRESSED}$")
 PROFILE = re.compile(rf"(?:xplane\.pb|trace\.json){COMPRESSED}$")
 SOURCE_CODE = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx")
 ALLOCATION = re.compile(r"^allocation \d+: (?:0x[0-9a-f]+, )?size (\d{1,18})", re.M)
@@ -35,14 +36,14 @@ def holds_modules(archive: "Archive") -> bool:
     if not dumped and any(path.endswith(SOURCE_CODE) for path in archive.sizes):
         return False
     candidates = dumped or filter(LOOSE.search, archive.sizes)
-    return any(module_format(archive.source(path)) for path in candidates)
+    return any(format_of(archive.source(path)) for path in candidates)
 
 
 def find_members(archive: "Archive") -> list[Member]:
     """Each module's stages in order of compilation. A pass that was dumped as text and as a proto counts once."""
     found = [match for path in archive.sizes if "module_" in path and (match := DUMPED.fullmatch(path))]
     if not found:
-        loose = (path for path in archive.sizes if LOOSE.search(path) and module_format(archive.source(path)))
+        loose = (path for path in archive.sizes if LOOSE.search(path) and format_of(archive.source(path)))
         return [Member(path, "file", path) for path in loose]
     names = {match["module"]: match["name"] or match["module"] for match in found}
     uses = Counter(names.values())

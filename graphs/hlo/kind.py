@@ -1,9 +1,9 @@
 """XLA HLO, as one of Hearth's kinds."""
 
-import importlib
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from graphs.hlo.readers import FORMATS, format_of
 from hearth.inputs import Source
 from hearth.kinds import Match
 from hearth.options import Option, Options
@@ -12,15 +12,15 @@ if TYPE_CHECKING:
     from graphs.hlo.diff.documents import HloDifference
     from graphs.hlo.documents import HloDocument
 
-LAZY_MODULES = ("opening", "diff.documents", "readers.text", "readers.proto", "readers.stablehlo", "readers.drawing")
+LABELS = ", ".join(dict.fromkeys(format.label for format in FORMATS))
 
 
 class HloKind:
     name = "hlo"
     label = "HLO module"
     row_label = "scope"
-    formats = "XLA HLO as text, proto, StableHLO, a dump folder, an xplane.pb, or XLA's DOT or SVG"
-    reader_version = 1
+    formats = f"XLA HLO as {LABELS}, a dump folder or an xplane.pb"
+    reader_version = 2
     options: Sequence[Option] = (
         Option("computation", "HLO: the computation to draw; the entry by default.", "NAME"),
         Option("around", "Graphs: draw the neighbourhood of this node.", "NODE"),
@@ -29,8 +29,14 @@ class HloKind:
         Option("full", "Graphs: turn off every simplification."),
         Option("colour", "HLO: what the colours show.", "kind|time|flops|bytes"),
         Option("profile", "HLO: an xplane.pb or JAX trace, for measured time.", "TRACE", companion=True),
-        Option("module", "HLO: which module of a dump or xplane.pb; the main one by default.", "NAME", reading=True),
-        Option("pass", "HLO: which pass of a dump; the last by default.", "NAME", reading=True),
+        Option(
+            "module",
+            "HLO: which module of a dump or xplane.pb; the main one by default.",
+            "NAME",
+            reading=True,
+            picks=True,
+        ),
+        Option("pass", "HLO: which pass of a dump; the last by default.", "NAME", reading=True, picks=True),
         Option("against", "HLO: compare with this pass of the dump.", "PASS"),
     )
     exports: Sequence[str] = ("svg", "html", "dot", "json", "map", "png")
@@ -53,10 +59,10 @@ class HloKind:
 
     def recognise(self, source: Source) -> Match:
         from flames.readers.signatures import is_xspace
-        from graphs.hlo.dumps import find_xplane, holds_modules
-        from graphs.hlo.readers.signatures import module_format
 
         if source.archive:
+            from graphs.hlo.dumps import find_xplane, holds_modules
+
             if holds_modules(source.archive):
                 return Match.SURE
             if not (path := find_xplane(source.archive)):
@@ -64,7 +70,7 @@ class HloKind:
             source = source.archive.source(path)
         if is_xspace(source):
             return Match.ALSO if b"Hlo Proto" in source.read_bytes() else Match.MAYBE
-        return Match.SURE if module_format(source) else Match.NO
+        return Match.SURE if format_of(source) else Match.NO
 
     def read(self, source: Source, options: Options, companions: Sequence[Source] = ()) -> "HloDocument":
         from graphs.hlo.opening import open_document
@@ -81,13 +87,17 @@ class HloKind:
 
         return compare_documents(base, head, options)
 
-    def warm_up(self) -> None:
-        from graphs.hlo import views
-        from graphs.hlo.readers.proto_schema import messages
-        from graphs.hlo.readers.text import read_text
+    def unpack_diff(self, packed: bytes, base: "HloDocument", head: "HloDocument", options: Options) -> "HloDifference":
+        from graphs.hlo.diff.documents import compare_documents
 
-        for name in LAZY_MODULES:
-            importlib.import_module(f"graphs.hlo.{name}")
-        read_text("ENTRY main { x = f32[] parameter(0) }")
-        messages()
+        return compare_documents(base, head, options, packed)
+
+    def warm_up(self) -> None:
+        from graphs import views
+        from graphs.hlo import opening  # noqa: F401
+        from graphs.hlo.diff import documents  # noqa: F401
+        from graphs.hlo.views import changes, flame  # noqa: F401
+
+        for format in FORMATS:
+            getattr(format.reader(), "warm_up", lambda: None)()
         views.warm_up()

@@ -1,7 +1,7 @@
 """An HLO module. Instructions, computations and stack frames refer to each other by their place in its lists."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +9,10 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from graphs.hlo.columns import Edges, Floats, Mask, Places, numbered
 from graphs.hlo.opcodes import CONTROL_FLOW, plain_opcode
 from graphs.hlo.scopes import Scope
+from graphs.hlo.shapes import Shape, parse_shape
 from hearth.errors import BadRequest
 from hearth.reports import quoted
 
@@ -65,8 +67,8 @@ class Metric(msgspec.Struct):
     label: str
     unit: str
     estimated: bool
-    self_values: NDArray[np.float64]  # these sum to the module's total
-    total_values: NDArray[np.float64]  # with all that the instruction calls: a fusion's inside, a loop's body
+    self_values: Floats  # these sum to the module's total
+    total_values: Floats  # with all that the instruction calls: a fusion's inside, a loop's body
 
 
 class Stage(msgspec.Struct, frozen=True):
@@ -120,22 +122,27 @@ class Module(msgspec.Struct, dict=True):
         ]
 
     @cached_property
-    def users(self) -> list[list[int]]:
-        """A user is listed once per use."""
-        users: list[list[int]] = [[] for _ in self.instructions]
-        for index, instruction in enumerate(self.instructions):
-            for operand in instruction.operands:
-                users[operand].append(index)
-        return users
+    def edges(self) -> Edges:
+        return Edges([instruction.operands for instruction in self.instructions], len(self.instructions))
+
+    @cached_property
+    def calls(self) -> Edges:
+        return Edges([instruction.callees for instruction in self.instructions], len(self.computations))
 
     @cached_property
     def callers(self) -> list[list[int]]:
         """Per computation, the instructions that call it."""
-        callers: list[list[int]] = [[] for _ in self.computations]
-        for index, instruction in enumerate(self.instructions):
-            for callee in instruction.callees:
-                callers[callee].append(index)
-        return callers
+        return list(map(self.calls.users_of, range(len(self.computations))))
+
+    @cached_property
+    def starts(self) -> Places:
+        """Per computation, its first instruction."""
+        return np.array([computation.start for computation in self.computations])
+
+    @cached_property
+    def homes(self) -> Places:
+        """Per instruction, its computation."""
+        return np.repeat(np.arange(len(self.starts)), np.diff(self.starts, append=len(self.instructions)))
 
     @cached_property
     def scopes(self) -> list[Scope]:
@@ -143,18 +150,35 @@ class Module(msgspec.Struct, dict=True):
         return [self.scope_table[place] for place in self.scope_places]
 
     @cached_property
+    def shapes(self) -> list[Shape]:
+        return [parse_shape(instruction.shape) for instruction in self.instructions]
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """Per instruction, the bytes of its shape."""
+        return np.array([shape.bytes for shape in self.shapes], np.float64)
+
+    @cached_property
+    def opcodes(self) -> tuple[list[str], Places]:
+        """The distinct opcodes as written, and each instruction's place among them."""
+        return numbered([instruction.opcode for instruction in self.instructions])
+
+    @cached_property
     def plain_opcodes(self) -> list[str]:
-        return [plain_opcode(instruction.opcode) for instruction in self.instructions]
+        written, places = self.opcodes
+        plain: list[str] = np.array(list(map(plain_opcode, written)), object)[places].tolist()
+        return plain
+
+    def having(self, plain_opcodes: Container[str]) -> Mask:
+        written, places = self.opcodes
+        return np.array([plain_opcode(opcode) in plain_opcodes for opcode in written])[places]
 
     @cached_property
     def inlined(self) -> list[bool]:
         """Per computation, whether it is part of one instruction's work (a fusion's inside, a reducer)."""
-        inlined = [False] * len(self.computations)
-        for place in reversed(range(len(inlined))):
-            callers = [self.instructions[caller] for caller in self.callers[place]]
-            inlined[place] = bool(callers) and all(
-                inlined[caller.computation] or plain_opcode(caller.opcode) not in CONTROL_FLOW for caller in callers
-            )
+        inlined = list(map(bool, self.callers))
+        for callee, caller in reversed(self.calls.pairs(self.having(CONTROL_FLOW)[self.calls.users])):
+            inlined[callee] &= inlined[self.instructions[caller].computation]
         return inlined
 
     @cached_property
@@ -170,9 +194,16 @@ class Module(msgspec.Struct, dict=True):
 
     def source(self, index: int) -> Frame | None:
         """The line to show for an instruction: the innermost one of its origin that is not in an installed library."""
-        stack = list(self.stack(self.origins[index]))
-        own = (frame for frame in stack if "site-packages" not in frame.file and "dist-packages" not in frame.file)
-        return next(own, stack[0] if stack else None)
+        place = self.instructions[self.origins[index]].frame
+        return None if place == NO_FRAME else self._own_frames[place] or self.frames[place]
+
+    @cached_property
+    def _own_frames(self) -> list[Frame | None]:
+        own: list[Frame | None] = []
+        for frame in self.frames:
+            outer = None if frame.parent == NO_FRAME else own[frame.parent]
+            own.append(outer if "site-packages" in frame.file or "dist-packages" in frame.file else frame)
+        return own
 
     def find_computation(self, name: str) -> int:
         """The entry, if the name is empty."""

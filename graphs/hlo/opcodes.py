@@ -21,6 +21,7 @@ ARITHMETIC = _family(
     "shift-left shift-right-arithmetic shift-right-logical sign stochastic-convert subtract xor"
 )
 ELEMENTWISE = ARITHMETIC | TRANSCENDENTAL
+PRODUCTS = _family("convolution custom-call dot")
 # These run other computations as steps of the program, and do no work themselves.
 CONTROL_FLOW = _family("async call conditional while")
 # These name, bundle or order values, and move none.

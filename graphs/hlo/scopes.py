@@ -1,5 +1,7 @@
 """Where in the model an instruction belongs, from its op_name."""
 
+from functools import lru_cache
+
 Scope = tuple[str, ...]
 DEEPEST = 64
 
@@ -8,6 +10,12 @@ def scope_name(scope: Scope) -> str:
     return "/".join(scope) or "(no scope)"
 
 
+def scope_of(op_name: str) -> Scope:
+    # Operations of one scope differ only after the last slash, so they share one split.
+    return split_op_name(op_name[: op_name.partition(";")[0].rfind("/") + 1])[:-1]
+
+
+@lru_cache(maxsize=1 << 14)
 def split_op_name(op_name: str) -> Scope:
     """The last part names the operation, and the others its scope."""
     parts: list[str] = []

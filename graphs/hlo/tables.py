@@ -1,14 +1,18 @@
 """The tables of one module."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from heapq import nlargest
 
+import numpy as np
+
+from graphs.hlo.columns import Mask, Places
 from graphs.hlo.model import Module
-from graphs.hlo.opcodes import BOOKKEEPING, COLLECTIVES
+from graphs.hlo.opcodes import BOOKKEEPING
 from graphs.hlo.scopes import scope_name
-from graphs.hlo.shapes import parse_shape, without_layout
-from graphs.hlo.totals import by_scope, collective_bytes, kernels, runs_of
+from graphs.hlo.shapes import without_layout
+from graphs.hlo.totals import by_scope, collective_bytes, is_kernel, opcode_counts, runs_of
+from graphs.lettering import clipped
 from hearth.reports import Cell, Column, Table
 
 ESTIMATES = "FLOPs and bytes are estimates from shapes, for one run with loops' known trip counts."
@@ -17,22 +21,17 @@ WIDEST_CELL = 60
 
 def tables(module: Module, rows: int) -> list[Table]:
     """At most `rows` in each. Those with nothing to show are left out."""
-    steps = list(kernels(module))
-    fusions = [index for index in steps if module.plain_opcodes[index] == "fusion"]
+    kernels = is_kernel(module)
     found = [
-        _instructions(module, "Heaviest instructions", steps, rows) if module.metrics else None,
+        _instructions(module, kernels, rows) if module.metrics else None,
         _scopes(module, rows),
         _opcodes(module, rows),
-        _fusions(module, fusions, rows),
-        _collectives(module, [index for index in steps if module.plain_opcodes[index] in COLLECTIVES], rows),
-        _buffers(module, rows),
+        _fusions(module, kernels & module.having({"fusion"}), rows),
+        _collectives(module, rows),
+        _buffers(module, kernels, rows),
         _stages(module),
     ]
     return [table for table in found if table and table.rows]
-
-
-def shortened(text: str, width: int = WIDEST_CELL) -> str:
-    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def _metric_columns(module: Module) -> list[Column]:
@@ -48,9 +47,10 @@ def top_note(shown: int, count: int, remark: str = "") -> str:
     return " ".join(filter(None, [f"The top {shown:,} of {count:,}." if shown < count else "", remark]))
 
 
-def _ranked(module: Module, indices: Iterable[int], rows: int) -> list[int]:
-    values = [metric.total_values for metric in module.metrics.values()]
-    return nlargest(rows, indices, key=lambda index: [each[index] for each in values])
+def heaviest_first(module: Module, among: Places) -> list[int]:
+    costs = [-metric.total_values[among] for metric in reversed(module.metrics.values())]
+    ranked: list[int] = among[np.lexsort([among, *costs])].tolist()
+    return ranked
 
 
 def _table(
@@ -66,36 +66,43 @@ def _costs(module: Module, index: int) -> list[Cell]:
     return [float(metric.total_values[index]) for metric in module.metrics.values()]
 
 
-def _instructions(module: Module, title: str, indices: list[int], rows: int) -> Table:
-    shown = _ranked(module, indices, rows)
+def _instructions(module: Module, kernels: Mask, rows: int) -> Table:
+    def cells(index: int) -> list[Cell]:
+        return [module.instructions[index].opcode, *_costs(module, index)]
+
+    shown = heaviest_first(module, np.flatnonzero(kernels))[:rows]
     columns = [Column("Opcode", code=True), *_metric_columns(module)]
-    note = top_note(len(shown), len(indices), ESTIMATES)
-    return _table(
-        module, title, shown, columns, lambda index: [module.instructions[index].opcode, *_costs(module, index)], note
-    )
+    note = top_note(len(shown), int(kernels.sum()), ESTIMATES)
+    return _table(module, "Heaviest instructions", shown, columns, cells, note)
 
 
-def _fusions(module: Module, fusions: list[int], rows: int) -> Table:
+def _fusions(module: Module, fusions: Mask, rows: int) -> Table:
     def cells(index: int) -> list[Cell]:
         fusion = module.instructions[index]
         inside = [
             module.plain_opcodes[each] for callee in fusion.callees for each in module.computations[callee].members
         ]
         work = [opcode for opcode in inside if opcode not in BOOKKEEPING]
-        return [fusion.attributes.get("kind", ""), shortened(", ".join(dict.fromkeys(work))), *_costs(module, index)]
+        return [
+            fusion.attributes.get("kind", ""),
+            clipped(", ".join(dict.fromkeys(work)), WIDEST_CELL),
+            *_costs(module, index),
+        ]
 
-    shown = _ranked(module, fusions, rows)
+    shown = heaviest_first(module, np.flatnonzero(fusions))[:rows]
     columns = [Column("Kind", code=True), Column("Holds", code=True), *_metric_columns(module)]
-    return _table(module, "Fusions", shown, columns, cells, top_note(len(shown), len(fusions)))
+    return _table(module, "Fusions", shown, columns, cells, top_note(len(shown), int(fusions.sum())))
 
 
-def _collectives(module: Module, collectives: list[int], rows: int) -> Table:
+def _collectives(module: Module, rows: int) -> Table:
+    collectives = collective_bytes(module)
+
     def cells(index: int) -> list[Cell]:
         instruction = module.instructions[index]
         groups = instruction.attributes.get("replica_groups", instruction.attributes.get("source_target_pairs", ""))
-        return [instruction.opcode, collective_bytes(module, index), runs_of(module, index), shortened(groups)]
+        return [instruction.opcode, collectives[index], runs_of(module, index), clipped(groups, WIDEST_CELL)]
 
-    shown = nlargest(rows, collectives, key=lambda index: collective_bytes(module, index) * runs_of(module, index))
+    shown = nlargest(rows, collectives, key=lambda index: collectives[index] * runs_of(module, index))
     columns = [
         Column("Opcode", code=True),
         Column("Bytes", "bytes"),
@@ -106,27 +113,24 @@ def _collectives(module: Module, collectives: list[int], rows: int) -> Table:
     return _table(module, "Collectives", shown, columns, cells, note)
 
 
-def _buffers(module: Module, rows: int) -> Table:
-    def size(index: int) -> int:
-        return parse_shape(module.instructions[index].shape).bytes
-
+def _buffers(module: Module, kernels: Mask, rows: int) -> Table:
     def cells(index: int) -> list[Cell]:
-        return [shortened(without_layout(module.instructions[index].shape)), float(size(index))]
+        return [clipped(without_layout(module.instructions[index].shape), WIDEST_CELL), float(module.sizes[index])]
 
-    entry = module.computations[module.entry].members
-    values = [*(index for index in entry if module.plain_opcodes[index] in ("parameter", "constant")), *kernels(module)]
+    inputs = module.having({"parameter", "constant"}) & (module.homes == module.entry)
+    values = np.concatenate([np.flatnonzero(inputs), np.flatnonzero(kernels)])
+    shown = values[np.argsort(-module.sizes[values], kind="stable")[:rows]].tolist()
     columns = [Column("Shape", code=True), Column("Size", "bytes")]
     note = "Sizes are from shapes, without padding. XLA may give one buffer to several values in turn."
-    return _table(module, "Largest buffers", nlargest(rows, values, key=size), columns, cells, note)
+    return _table(module, "Largest buffers", shown, columns, cells, note)
 
 
 def _opcodes(module: Module, rows: int) -> Table:
-    counts = Counter(module.file_counts.get("opcodes") or (instruction.opcode for instruction in module.instructions))
-    sums: list[dict[str, float]] = []
-    for metric in module.metrics.values():
-        sums.append(defaultdict(float))
-        for instruction, value in zip(module.instructions, metric.self_values.tolist(), strict=True):
-            sums[-1][instruction.opcode] += value
+    counts, (opcodes, places) = Counter(module.file_counts.get("opcodes") or opcode_counts(module)), module.opcodes
+    sums = [
+        defaultdict(float, zip(opcodes, np.bincount(places, metric.self_values).tolist(), strict=True))
+        for metric in module.metrics.values()
+    ]
     shown = nlargest(rows, counts, key=lambda opcode: [*(each[opcode] for each in sums), counts[opcode]])
     cells: list[list[Cell]] = [[opcode, counts[opcode], *(each[opcode] for each in sums)] for opcode in shown]
     columns = [Column("Opcode", code=True), Column("Count", "count"), *_metric_columns(module)]

@@ -1,11 +1,11 @@
 """A module's figures for history and budgets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 
 import numpy as np
 
-from graphs.hlo.costs.traffic import result_bytes
+from graphs.hlo.columns import Mask, chosen, sums_at
+from graphs.hlo.costs.traffic import result_sizes
 from graphs.hlo.model import Module
 from graphs.hlo.opcodes import BOOKKEEPING, COLLECTIVES, CONTROL_FLOW, ELEMENTWISE
 from graphs.hlo.scopes import Scope, scope_name
@@ -15,13 +15,9 @@ from hearth.summary import Summary, Total
 FUSIBLE = ELEMENTWISE | {"broadcast"}
 
 
-def kernels(module: Module) -> Iterator[int]:
-    """The instructions that run as a step of their own, and do work."""
-    for computation, inlined in zip(module.computations, module.inlined, strict=True):
-        for index in () if inlined else computation.members:
-            opcode = module.plain_opcodes[index]
-            if opcode not in BOOKKEEPING and opcode not in CONTROL_FLOW:
-                yield index
+def is_kernel(module: Module) -> Mask:
+    """Per instruction, whether it runs as a step of its own, and does work."""
+    return np.where(np.array(module.inlined)[module.homes], False, ~module.having(BOOKKEEPING | CONTROL_FLOW))
 
 
 def is_unfused(module: Module, index: int) -> bool:
@@ -31,11 +27,17 @@ def is_unfused(module: Module, index: int) -> bool:
     return is_step and module.plain_opcodes[index] in FUSIBLE and parse_shape(instruction.shape).elements > 1
 
 
-def collective_bytes(module: Module, index: int) -> float:
-    """The larger of what one device gives and gets, each time that it runs."""
-    instruction = module.instructions[index]
-    given = sum(parse_shape(module.instructions[operand].shape).bytes for operand in instruction.operands)
-    return float(max(given, result_bytes(instruction.opcode, parse_shape(instruction.shape))))
+def collective_bytes(module: Module) -> dict[int, float]:
+    """Per collective, the larger of what one device gives and gets, each time that it runs."""
+    if not (collectives := chosen(is_kernel(module) & module.having(COLLECTIVES))):
+        return {}
+    given = sums_at(module.edges.users, module.sizes[module.edges.used], len(module.instructions))
+    return dict(zip(collectives, np.maximum(given, result_sizes(module))[collectives].tolist(), strict=True))
+
+
+def opcode_counts(module: Module) -> Counter[str]:
+    opcodes, places = module.opcodes
+    return Counter(dict(zip(opcodes, np.bincount(places).tolist(), strict=True)))
 
 
 def runs_of(module: Module, index: int) -> float:
@@ -43,22 +45,21 @@ def runs_of(module: Module, index: int) -> float:
 
 
 def totals(module: Module) -> dict[str, Total]:
-    opcodes = Counter(module.plain_opcodes)
-    steps = list(kernels(module))
-    collectives = [index for index in steps if module.plain_opcodes[index] in COLLECTIVES]
-    exchanged = sum(collective_bytes(module, index) * runs_of(module, index) for index in collectives)
+    kernels, collectives = is_kernel(module), collective_bytes(module)
+    fusions, copies = (int(module.having({opcode}).sum()) for opcode in ("fusion", "copy"))
+    exchanged = sum(size * runs_of(module, index) for index, size in collectives.items())
     count = module.file_counts.get("instructions", len(module.instructions))
     found = [Total("instructions", "Instructions", count, "count")]
     if "flops" in module.metrics:
-        unfused = sum(is_unfused(module, index) for index in steps) if opcodes["fusion"] else 0
+        unfused = sum(is_unfused(module, index) for index in chosen(kernels & module.having(FUSIBLE))) if fusions else 0
         found = [
             Total("flops_executed", "FLOPs", module.wholes["flops"], "flops"),
             Total("bytes_executed", "Bytes accessed", module.wholes["bytes"], "bytes"),
             *found,
-            Total("kernels", "Kernels", len(steps), "count"),
-            Total("fusions", "Fusions", opcodes["fusion"], "count"),
+            Total("kernels", "Kernels", int(kernels.sum()), "count"),
+            Total("fusions", "Fusions", fusions, "count"),
             Total("unfused", "Unfused operations", unfused, "count"),
-            Total("copies", "Copies", opcodes["copy"], "count"),
+            Total("copies", "Copies", copies, "count"),
             Total("collectives", "Collectives", len(collectives), "count"),
             Total("collective_bytes", "Bytes in collectives", exchanged, "bytes"),
             Total("peak_bytes", "Peak memory", module.peak_bytes, "bytes"),

@@ -17,7 +17,9 @@ DOT = r"""digraph G {
 
 
 def as_svg(dot):
-    return read_svg(pygraphviz.AGraph(string=dot).draw(format="svg", prog="dot"))
+    """The library has the command's default label only once it has drawn something."""
+    graph = pygraphviz.AGraph(string=dot.replace("{", r'{ node [label="\N"]', 1))
+    return read_svg(graph.draw(format="svg", prog="dot").decode())
 
 
 @pytest.mark.parametrize("read", [read_dot, as_svg])
@@ -57,5 +59,5 @@ def test_an_svg_that_graphviz_did_not_draw_is_refused():
 
 @pytest.mark.parametrize(("name", "size"), [("resnet-hlo-paths", (14, 18)), ("armnn-runtime-includes", (199, 532))])
 def test_the_reference_drawings(shared, name, size):
-    sketch = read_svg((shared / "reference" / f"{name}.svg").read_bytes())
+    sketch = read_svg((shared / "reference" / f"{name}.svg").read_text())
     assert (len(sketch.nodes), len(sketch.edges)) == size

@@ -1,9 +1,13 @@
 """The floating-point operations of one run of an instruction. A multiply-add is two."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from math import prod
 
+import numpy as np
+
 from graphs.hlo.attributes import config_value, number, numbers
+from graphs.hlo.columns import Floats, chosen
 from graphs.hlo.costs.convolutions import convolution_flops, parse_window
 from graphs.hlo.model import Instruction, Module
 from graphs.hlo.opcodes import ARITHMETIC, TRANSCENDENTAL, plain_opcode
@@ -12,18 +16,15 @@ from graphs.hlo.shapes import UNKNOWN, Shape
 Rule = Callable[[dict[str, str], Shape, list[Shape]], float]  # attributes, result, operands
 
 
-def arithmetic(module: Module, shapes: list[Shape]) -> tuple[list[float], list[float]]:
+def arithmetic(module: Module) -> tuple[Floats, Floats]:
     """Per instruction, its own FLOPs and its transcendentals, less what it calls."""
-    flops, transcendentals = [0.0] * len(shapes), [0.0] * len(shapes)
-    for index, opcode in enumerate(module.plain_opcodes):
-        if opcode in ARITHMETIC:
-            flops[index] = float(shapes[index].elements)
-        elif opcode in TRANSCENDENTAL or opcode in ("rng", "rng-bit-generator"):
-            transcendentals[index] = float(shapes[index].elements)
-        elif opcode in RULES:
-            instruction = module.instructions[index]
-            flops[index] = float(RULES[opcode](instruction.attributes, shapes[index], _operands(instruction, shapes)))
-    return flops, transcendentals
+    shapes = module.shapes
+    elements = np.array([shape.elements for shape in shapes], np.float64)
+    flops = elements * module.having(ARITHMETIC)
+    for index in chosen(module.having(RULES)):
+        instruction, rule = module.instructions[index], RULES[module.plain_opcodes[index]]
+        flops[index] = float(rule(instruction.attributes, shapes[index], _operands(instruction, shapes)))
+    return flops, elements * module.having(TRANSCENDENTAL | {"rng", "rng-bit-generator"})
 
 
 def repeats(instruction: Instruction, result: Shape, shapes: list[Shape]) -> list[float]:
@@ -66,7 +67,7 @@ def library_flops(call: Instruction, result: Shape, shapes: list[Shape]) -> floa
 
 def _operands(instruction: Instruction, shapes: list[Shape]) -> list[Shape]:
     """At least two, so that a rule need not check."""
-    return [*(shapes[operand] for operand in instruction.operands[:2]), UNKNOWN, UNKNOWN]
+    return [*map(shapes.__getitem__, instruction.operands[:2]), UNKNOWN, UNKNOWN]
 
 
 def _first(shape: Shape) -> Shape:
@@ -79,8 +80,12 @@ def _window_steps(instruction: Instruction) -> int:
 
 
 def _dot(attributes: dict[str, str], result: Shape, operands: list[Shape]) -> float:
-    axes = set(numbers(attributes.get("lhs_contracting_dims", "")))
-    return 2.0 * result.elements * prod(size for axis, size in enumerate(operands[0].dimensions) if axis in axes)
+    return 2.0 * result.elements * _contracted(attributes.get("lhs_contracting_dims", ""), operands[0].dimensions)
+
+
+@lru_cache(maxsize=1024)
+def _contracted(axes: str, dimensions: tuple[int, ...]) -> int:
+    return prod(dimensions[axis] for axis in set(numbers(axes)) if 0 <= axis < len(dimensions))
 
 
 def _fft(attributes: dict[str, str], _result: Shape, operands: list[Shape]) -> float:

@@ -1,11 +1,13 @@
 """What differs between two modules. Instructions are places in `base.instructions` or `head.instructions`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from graphs.hlo.model import Module
+from hearth import packing
 
 UNMATCHED = -1
+VERSION = 1
 
 
 class Change(NamedTuple):
@@ -61,3 +63,18 @@ class Changes:
     totals: dict[str, TotalChange] = field(default_factory=dict)  # those that both sides have
     headline: str = ""
     warnings: list[str] = field(default_factory=list)
+
+    def pack(self) -> bytes:
+        """Each module is stored already, so only its stage goes in."""
+        base, head = (Module("", "", [], [], 0, stage=side.stage) for side in (self.base, self.head))
+        return packing.pack(replace(self, base=base, head=head), VERSION)
+
+    @classmethod
+    def unpack(cls, packed: bytes, base: Module, head: Module) -> "Changes | None":
+        """None if it is of other modules or passes of the two dumps."""
+        kept = packing.unpack(packed, cls, VERSION)
+        return (
+            replace(kept, base=base, head=head)
+            if (kept.base.stage, kept.head.stage) == (base.stage, head.stage)
+            else None
+        )

@@ -1,11 +1,14 @@
 """From a matching to what was added, removed and changed."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
+
+import numpy as np
 
 from graphs.hlo.attributes import number
+from graphs.hlo.columns import Places, chosen
 from graphs.hlo.diff.changes import UNMATCHED, Change, Changes
-from graphs.hlo.diff.labels import Side, callees_in_order, plain_attributes, plain_literal, plain_shape
+from graphs.hlo.diff.labels import Body, Side, callees_in_order, hash_rows, plain_attributes, plain_literal, plain_shape
 from graphs.hlo.diff.matching import Matching
 from graphs.hlo.model import ELIDED, Instruction, Module
 from graphs.hlo.shapes import without_layout
@@ -14,17 +17,35 @@ from graphs.hlo.shapes import without_layout
 def compare(base: Module, head: Module) -> Changes:
     matching = Matching(Side(base), Side(head))
     head_of, base_of = matching.head_of, matching.base_of
-    added = [index for index, partner in enumerate(base_of) if partner == UNMATCHED]
-    removed = [index for index, partner in enumerate(head_of) if partner == UNMATCHED]
-    positional = _moved_roots(matching) | _moved_parameters(matching)
+    added, removed = (chosen(np.array(partners) == UNMATCHED) for partners in (base_of, head_of))
+    suspects = _suspects(matching)
+    positional = _moved_roots(matching) | _moved_parameters(matching, suspects)
     changed = []
-    for new, old in enumerate(base_of):
-        if old != UNMATCHED and (fields := _fields(matching, old, new) + positional.get(old, ())):
-            changed.append(Change(old, new, fields))
+    for new in sorted({*suspects, *(head_of[old] for old in positional)}):
+        if fields := _fields(matching, base_of[new], new) + positional.get(base_of[new], ()):
+            changed.append(Change(base_of[new], new, fields))
     rewired = [change for change in changed if "operands" in change.fields]
     added_edges = _edges_only_in(head, base, base_of, added + [change.head for change in rewired])
     removed_edges = _edges_only_in(base, head, head_of, removed + [change.base for change in rewired])
     return Changes(base, head, head_of, base_of, added, removed, changed, added_edges, removed_edges)
+
+
+def _suspects(matching: Matching) -> list[int]:
+    """The head's instructions that may differ from their partners. Nearly all others cannot, and hashes show it."""
+    base, head, base_of = matching.base, matching.head, np.array(matching.base_of)
+
+    def wiring(side: Side, names: Places) -> Places:
+        edges = side.module.edges
+        return hash_rows(edges.users, names[edges.used], edges.slots, len(side.instructions))
+
+    differs = np.array(base.labels)[base_of] != np.array(head.labels)
+    differs |= wiring(base, np.array(matching.head_of))[base_of] != wiring(head, np.arange(len(base_of)))
+    # A label leaves out control edges, a parameter's number and a long literal.
+    differs |= [
+        before.literal != after.literal or bool(before.control or after.control)
+        for before, after in zip(map(base.instructions.__getitem__, matching.base_of), head.instructions, strict=True)
+    ]
+    return chosen(differs & (base_of != UNMATCHED))
 
 
 def _fields(matching: Matching, old: int, new: int) -> tuple[str, ...]:
@@ -69,16 +90,18 @@ def _moved_roots(matching: Matching) -> dict[int, tuple[str, ...]]:
     return moved
 
 
-def _moved_parameters(matching: Matching) -> dict[int, tuple[str, ...]]:
+def _moved_parameters(matching: Matching, suspects: list[int]) -> dict[int, tuple[str, ...]]:
     """Those that changed places. Numbers that only shift, to make room for a new parameter, are no change."""
-    numbers = defaultdict(list)
-    for old, (before, new) in enumerate(zip(matching.base.instructions, matching.head_of, strict=True)):
-        if before.opcode == "parameter" and new != UNMATCHED:
-            after = matching.head.instructions[new]
-            numbers[before.computation].append((number(before.literal, 0), number(after.literal, 0), old))
+    base, head, head_of = matching.base.instructions, matching.head.instructions, matching.head_of
+    pairs = ((base[matching.base_of[new]], head[new]) for new in suspects)
+    renumbered = {old.computation for old, new in pairs if old.opcode == "parameter" and old.literal != new.literal}
     moved: dict[int, tuple[str, ...]] = {}
-    for parameters in numbers.values():
-        parameters.sort()
+    for place in renumbered:
+        parameters = sorted(
+            (number(base[old].literal, 0), number(head[head_of[old]].literal, 0), old)
+            for old in Body(matching.base, place).parameters
+            if head_of[old] != UNMATCHED
+        )
         kept = _longest_rising([after for _, after, _ in parameters])
         moved |= {old: ("parameter",) for place, (_, _, old) in enumerate(parameters) if place not in kept}
     return moved

@@ -10,7 +10,6 @@ from graphs.hlo.diff.findings import find_causes, weight
 from graphs.hlo.diff.tables import compared_totals, counts, diff_tables, headline
 from graphs.hlo.model import Module
 from graphs.hlo.opcodes import COLLECTIVES
-from graphs.hlo.reading import without_collection
 from graphs.hlo.totals import is_unfused
 from hearth.errors import BadRequest
 from hearth.kinds import Culprit
@@ -24,24 +23,27 @@ if TYPE_CHECKING:
 TABLE_ROWS = 15
 
 
-def compare_documents(base: "HloDocument", head: "HloDocument", options: Options) -> "HloDifference":
-    """`against` is the base's pass. Of two dumps, the module that is the head's main one is compared."""
+def compare_documents(base: "HloDocument", head: "HloDocument", options: Options, kept: bytes = b"") -> "HloDifference":
+    """`against` is the base's pass. Of two dumps, the module that is the head's main one is compared.
+
+    `kept` is an earlier difference of these documents, packed. It serves if it is of the same two modules.
+    """
     if options.text("against") and not base.collection:
-        raise BadRequest("Only a dump folder has passes to compare, and the base is one module.")
+        raise BadRequest("Only a dump folder has passes to compare, and this is one module.")
     new = head.chosen(options)
     names = [options.text("module"), new.stage.module if new.stage else new.name]
     module = next((name for name in names if any(name == stage.module for stage in base.module.stages)), names[0])
-    return compare_modules(base.select(module, options.text("against") or options.text("pass")), new)
+    old = base.select(module, options.text("against") or options.text("pass"))
+    return HloDifference((kept and Changes.unpack(kept, old, new)) or _compare_modules(old, new))
 
 
-def compare_modules(base: Module, head: Module) -> "HloDifference":
-    with without_collection():
-        changes = compare(base, head)
-        changes.findings = find_causes(changes)
+def _compare_modules(base: Module, head: Module) -> Changes:
+    changes = compare(base, head)
+    changes.findings = find_causes(changes)
     changes.totals = compared_totals(changes)
     changes.headline = headline(changes)
     changes.warnings = _warnings(base, head)
-    return HloDifference(changes)
+    return changes
 
 
 def _warnings(base: Module, head: Module) -> list[str]:
@@ -88,14 +90,19 @@ class HloDifference:
         return Report(changes.headline, notes, changes.warnings, diff_tables(changes, TABLE_ROWS))
 
     def view(self, name: str, options: Options) -> bytes:
-        from graphs.hlo import views
+        from graphs import views
+        from graphs.hlo.views.changes import ChangesExplorer
 
-        return views.diff_view(self.changes, name, options)
+        return views.view(ChangesExplorer(self.changes), name, options)
 
     def export(self, extension: str, options: Options) -> bytes:
-        from graphs.hlo import views
+        from graphs import exports
+        from graphs.hlo.views.changes import ChangesExplorer
 
-        return views.diff_export(self.changes, extension, options)
+        return exports.export(ChangesExplorer(self.changes), extension, options)
+
+    def pack(self) -> bytes:
+        return self.changes.pack()
 
     def culprits(self) -> list[Culprit]:
         """Findings that cost more, then those that only bring what a budget counts: copies, collectives, kernels."""
@@ -115,7 +122,7 @@ class HloDifference:
         new = [*finding.added, *(change.head for change in finding.changed if "opcode" in change.fields)]
         counted = {"copy", "fusion", *COLLECTIVES}
         return any(head.plain_opcodes[index] in counted for index in new) or (
-            "fusion" in head.plain_opcodes and any(is_unfused(head, index) for index in finding.added)
+            "fusion" in head.opcodes[0] and any(is_unfused(head, index) for index in finding.added)
         )
 
 

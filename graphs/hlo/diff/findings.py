@@ -9,8 +9,7 @@ from graphs.hlo.diff.changes import UNMATCHED, Changes, Finding
 from graphs.hlo.diff.resizing import resize_findings
 from graphs.hlo.diff.wording import describe
 from graphs.hlo.model import Module
-from graphs.hlo.opcodes import BOOKKEEPING
-from graphs.hlo.origins import PRODUCTS
+from graphs.hlo.opcodes import BOOKKEEPING, PRODUCTS
 
 Place = tuple[str, str, int | None]
 
@@ -71,7 +70,8 @@ def _with_their_effects(changes: Changes, findings: list[Finding]) -> list[Findi
     if len(findings) < 2:
         return findings
     head = changes.head.instructions
-    before, after = _lines_by_operation(changes.base), _lines_by_operation(changes.head)
+    operations = {head[index].op_name for index in changes.added}
+    before, after = (_lines_by_operation(module, operations) for module in (changes.base, changes.head))
     new_operations = {name for name, lines in after.items() if len(lines) > len(before.get(name, ()))}
     new_lines: dict[str, list[Finding]] = defaultdict(list)
     others: list[Finding] = []
@@ -96,11 +96,11 @@ def _only_regroups(head: Module, finding: Finding) -> bool:
     return bool(opcodes) and opcodes.isdisjoint(PRODUCTS) and not is_edited
 
 
-def _lines_by_operation(module: Module) -> dict[str, set[tuple[str, int]]]:
+def _lines_by_operation(module: Module, op_names: set[str]) -> dict[str, set[tuple[str, int]]]:
     """The source lines that ask for each op_name. Their number stays the same when lines move."""
     lines = defaultdict(set)
     for index, instruction in enumerate(module.instructions):
-        if module.origins[index] == index and (source := module.source(index)):
+        if instruction.op_name in op_names and module.origins[index] == index and (source := module.source(index)):
             lines[instruction.op_name].add((source.file, source.line))
     return lines
 

@@ -4,9 +4,11 @@ import re
 from functools import cache, cached_property, lru_cache
 
 import msgspec
+import numpy as np
 
 from graphs.hlo.attributes import parse_config
-from graphs.hlo.model import ELIDED, LONGEST_LITERAL, Instruction, Module
+from graphs.hlo.columns import Places
+from graphs.hlo.model import ELIDED, LONGEST_LITERAL, Computation, Instruction, Module
 from graphs.hlo.shapes import parse_shape
 
 # Channels are numbered in order of appearance, like names. The others are metadata.
@@ -58,31 +60,70 @@ class Side:
 
     def __init__(self, module: Module) -> None:
         self.module, self.instructions = module, module.instructions
-        self.own: list[int] = []  # of the opcode, shape and attributes
-        self.labels: list[int] = []  # of those and the callees
-        self.inputs: list[int] = []  # of the label and all that it is computed from
-        self.skeletons: list[int] = []  # the same, of opcodes alone
-        self.computations: list[int] = []
         own_hash = cache(_own_hash)
-        own, labels, inputs, skeletons = self.own, self.labels, self.inputs, self.skeletons
+        # Of the opcode, shape and attributes.
+        self.own = [
+            own_hash(
+                each.opcode, each.shape, "" if each.opcode == "parameter" else each.literal, *each.attributes.items()
+            )
+            for each in self.instructions
+        ]
+        self.labels = list(self.own)  # of those and the callees
+        self.inputs: list[int] = []  # of the label and all that it is computed from
+        self.computations: list[int] = []  # of all that each holds
         for computation in module.computations:
-            for instruction in self.instructions[computation.start : computation.stop]:
-                opcode, operands = instruction.opcode, instruction.operands
-                number, literal = (instruction.literal, "") if opcode == "parameter" else ("", instruction.literal)
-                label = own_hash(opcode, instruction.shape, literal, tuple(instruction.attributes.items()))
-                own.append(label)
-                inside = []
-                if instruction.callees:
-                    callees = callees_in_order(instruction)
-                    label = hash((label, *[self.computations[callee] for callee in callees]))
-                    inside = [skeletons[module.computations[callee].root] for callee in callees]
-                labels.append(label)
-                inputs.append(hash((label, number, *[inputs[operand] for operand in operands])))
-                skeletons.append(hash((opcode, number, *inside, *[skeletons[operand] for operand in operands])))
-            self.computations.append(hash((inputs[computation.root], sum(inputs[computation.start :]))))
+            self._hash_inputs(computation)
+            self.computations.append(hash((self.inputs[computation.root], sum(self.inputs[computation.start :]))))
+        opcodes, places = module.opcodes
+        # Per computation, of how many it holds of each opcode.
+        self.makeups: list[int] = np.add.reduceat(np.array(list(map(hash, opcodes)))[places], module.starts).tolist()
+
+    def _hash_inputs(self, computation: Computation) -> None:
+        labels, inputs, input_of = self.labels, self.inputs, self.inputs.__getitem__
+        for index, instruction in enumerate(self.instructions[computation.start : computation.stop], computation.start):
+            if instruction.callees:
+                labels[index] = hash(
+                    (labels[index], *map(self.computations.__getitem__, callees_in_order(instruction)))
+                )
+            if instruction.opcode == "parameter":
+                inputs.append(hash((labels[index], instruction.literal)))
+            else:
+                inputs.append(hash((labels[index], *map(input_of, instruction.operands))))
+
+    def outline(self, instruction: Instruction) -> object:
+        """What stays the same when only sizes and attributes change."""
+        number = instruction.opcode == "parameter" and instruction.literal
+        inside = instruction.callees and [self.makeups[callee] for callee in callees_in_order(instruction)]
+        return instruction.opcode, len(instruction.operands), number, inside
+
+    @cached_property
+    def surroundings(self) -> list[int]:
+        """Of the labels within two steps, which edits further away leave alone."""
+        edges, hashes = self.module.edges, np.array(self.labels)
+        for _ in range(2):
+            operands = hash_rows(edges.users, hashes[edges.used], edges.slots, len(hashes))
+            users = hash_rows(edges.used, hashes[edges.users], edges.slots, len(hashes))
+            hashes = _mixed(_mixed(_mixed(hashes) + operands) + users)
+        listed: list[int] = hashes.tolist()
+        return listed
 
 
-def _own_hash(opcode: str, shape: str, literal: str, attributes: Attributes) -> int:
+def hash_rows(owners: Places, values: Places, slots: Places, size: int) -> Places:
+    """Per owner, a hash of the values that it has, each in its slot."""
+    hashes = np.zeros(size, np.int64)
+    np.add.at(hashes, owners, _mixed(_mixed(values) + slots))
+    return hashes
+
+
+def _mixed(values: Places) -> Places:
+    """SplitMix64: sums of these do not collide, where sums of small numbers would."""
+    bits = values.view(np.uint64) + 0x9E3779B97F4A7C15
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB
+    return (bits ^ bits >> 31).view(np.int64)
+
+
+def _own_hash(opcode: str, shape: str, literal: str, *attributes: tuple[str, str]) -> int:
     # Whether a large constant is printed depends on the printer, so its value cannot be part of what it is.
     is_printed = literal not in ("", ELIDED) and 0 < parse_shape(shape).elements <= LONGEST_LITERAL and shape[0] != "("
     return hash(
@@ -102,21 +143,12 @@ class Body:
         return [index for index in self.members if self.instructions[index].opcode == "parameter"]
 
     @cached_property
-    def uses(self) -> dict[int, list[tuple[int, int]]]:
-        """Per instruction, each user with the slot that it fills there."""
-        uses: dict[int, list[tuple[int, int]]] = {index: [] for index in self.members}
-        for index in self.members:
-            for slot, operand in enumerate(self.instructions[index].operands):
-                uses[operand].append((index, slot))
-        return uses
-
-    @cached_property
     def unnumbered_inputs(self) -> dict[int, int]:
         """One more parameter renumbers those after it, which would change every hash."""
         hashes: dict[int, int] = {}
         for index in self.members:
             operands = self.instructions[index].operands
-            hashes[index] = hash((self.side.labels[index], *[hashes[operand] for operand in operands]))
+            hashes[index] = hash((self.side.labels[index], *map(hashes.__getitem__, operands)))
         return hashes
 
     @cached_property
@@ -130,21 +162,4 @@ class Body:
             own = hashes[index] = hash((is_tuple or self.side.labels[index], hashes[index]))
             for slot, operand in enumerate(instruction.operands):
                 hashes[operand] += hash((own, 0 if is_tuple else slot))
-        return hashes
-
-    @cached_property
-    def surroundings(self) -> dict[int, int]:
-        """Of the labels within two steps, which edits further away leave alone."""
-        hashes = {index: self.side.labels[index] for index in self.members}
-        for _ in range(2):
-            hashes = {
-                index: hash(
-                    (
-                        hashes[index],
-                        sum(hash((hashes[user], slot)) for user, slot in self.uses[index]),
-                        *[hashes[operand] for operand in self.instructions[index].operands],
-                    )
-                )
-                for index in self.members
-            }
         return hashes

@@ -28,7 +28,7 @@ class Matching:
                 continue
             self.computations[old] = new
             self._taken.add(new)
-            for before, after in _best_pairing(Body(self.base, old), Body(self.head, new)).partners.items():
+            for before, after in self._partners(old, new).items():
                 self.head_of[before], self.base_of[after] = after, before
                 if self.base.instructions[before].callees:
                     called = map(callees_in_order, (self.base.instructions[before], self.head.instructions[after]))
@@ -36,6 +36,35 @@ class Matching:
                         # Where callers disagree on a shared computation's partner, an identical one wins.
                         is_same = self.base.computations[pair[0]] == self.head.computations[pair[1]]
                         (pending.appendleft if is_same else pending.append)((pair[0], pair[1]))
+
+    def _partners(self, old: int, new: int) -> dict[int, int]:
+        alike = self._alike(old, new) if self.base.makeups[old] == self.head.makeups[new] else {}
+        if len(alike) == len(self.base.module.computations[old].members):
+            return alike
+        base, head = Body(self.base, old), Body(self.head, new)
+        if not alike:
+            return _best_pairing(base, head).partners
+        pairing = Pairing(base, head, numbered=True)
+        for pair in alike.items():
+            pairing.pair(*pair)
+        return _completed(pairing).partners
+
+    def _alike(self, first: int, second: int) -> dict[int, int]:
+        """All that two computations' roots use, if that is wired alike and differs at most in shapes and attributes."""
+        base, head = self.base, self.head
+        partners: dict[int, int] = {}
+        pending = [(base.module.computations[first].root, head.module.computations[second].root)]
+        for old, new in pending:
+            if old in partners:
+                if partners[old] != new:
+                    return {}
+                continue
+            before, after = base.instructions[old], head.instructions[new]
+            if base.inputs[old] != head.inputs[new] and base.outline(before) != head.outline(after):
+                return {}
+            partners[old] = new
+            pending += zip(before.operands, after.operands, strict=False)
+        return partners if len({*partners.values()}) == len(partners) else {}
 
     def _match_leftovers(self) -> None:
         """Computations that nothing calls: by content, then by name."""
@@ -57,10 +86,6 @@ def _uncalled(side: Side, *, by_name: bool) -> Iterator[tuple[object, int]]:
 
 def _best_pairing(base: Body, head: Body) -> Pairing:
     """Metadata gives the pairing that people expect among identical layers, unless structure finds a smaller one."""
-    if base.side.skeletons[base.root] == head.side.skeletons[head.root]:
-        pairing = Pairing(base, head, numbered=True)
-        pairing.follow_roots()
-        return _completed(pairing)
     is_named = all(any(body.instructions[index].op_name for index in body.members) for body in (base, head))
     numbered = len(base.parameters) == len(head.parameters)
     attempts = [(True, numbered)] * is_named + [(False, True)] * numbered + [(False, False)]
@@ -82,7 +107,7 @@ def _completed(pairing: Pairing) -> Pairing:
         return pairing
     pairing.anchor(keys.by_inputs, SURE)
     pairing.anchor(keys.by_outputs, SAME_LABEL)
-    pairing.anchor(lambda half, index: half.body.surroundings[index], SAME_LABEL)
+    pairing.anchor(lambda half, index: half.body.side.surroundings[index], SAME_LABEL)
     pairing.break_ties(Half.context, SAME_LABEL)
     pairing.anchor(lambda half, index: half.opcode(index) if index == half.body.root else None, SAME_OPCODE)
     pairing.anchor(keys.by_name_and_opcode, SAME_OPCODE)

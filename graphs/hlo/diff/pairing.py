@@ -1,7 +1,8 @@
 """Pairs the instructions of two computations: first those that only one partner fits, then outwards from those."""
 
-from collections import Counter, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from itertools import filterfalse, repeat
 from typing import NamedTuple
 
 from graphs.hlo.diff.labels import Body
@@ -11,6 +12,7 @@ WIDEST_COMPARED = 32  # a user with more operands is told by its label alone, or
 OPERAND, USER = 0, 1
 # These differ from all else in kind, so one never counts as another opcode's new form.
 OWN_KIND = frozenset({"parameter", "constant", "tuple", "get-tuple-element"})
+Groups = dict[tuple[Hashable, int, int], list[int]]  # by key, side and slot
 
 
 class Half:
@@ -18,17 +20,32 @@ class Half:
 
     def __init__(self, body: Body, inputs: Sequence[int] | Mapping[int, int]) -> None:
         self.body, self.inputs = body, inputs
-        self.instructions, self.labels = body.instructions, body.side.labels
+        self.instructions, self.labels, self.edges = body.instructions, body.side.labels, body.side.module.edges
         self.pairs: dict[int, int] = {}  # per paired instruction, the base's of the pair
+        self._free: Sequence[int] = body.members
 
-    def free(self) -> list[int]:
-        return [index for index in self.body.members if index not in self.pairs]
+    def free(self) -> Sequence[int]:
+        self._free = list(filterfalse(self.pairs.__contains__, self._free))
+        return self._free
 
-    def free_neighbours(self, index: int) -> list[tuple[int, int, int]]:
-        """Each with its side and slot."""
-        pairs, operands = self.pairs, self.instructions[index].operands
-        found = [(operand, OPERAND, slot) for slot, operand in enumerate(operands) if operand not in pairs]
-        return found + [(user, USER, slot) for user, slot in self.body.uses[index] if user not in pairs]
+    def unique(self, key: "Key") -> dict[Hashable, int]:
+        """The free instructions that share their key with no other."""
+        free = self.free()
+        keys = list(map(key, repeat(self), free))
+        counts = Counter(keys)
+        counts[None] = 0
+        return {each: index for each, index in zip(keys, free, strict=True) if counts[each] == 1}
+
+    def free_neighbours(self, index: int, step: "Step") -> Groups:
+        groups: Groups = {}
+        pairs = self.pairs
+        for slot, operand in enumerate(self.instructions[index].operands):
+            if operand not in pairs:
+                groups.setdefault((step.operand(self, operand), OPERAND, slot * step.by_slot), []).append(operand)
+        for user, slot in self.edges.uses_of(index):
+            if user not in pairs:
+                groups.setdefault((step.user(self, user), USER, slot * step.by_slot), []).append(user)
+        return groups
 
     def made_from(self, index: int) -> Hashable:
         operands = self.instructions[index].operands[:WIDEST_COMPARED]
@@ -112,11 +129,12 @@ class Pairing:
             Half(body, body.side.inputs if numbered else body.unnumbered_inputs) for body in (base, head)
         )
         self.partners: dict[int, int] = {}  # from base to head
+        self.most = min(len(base.members), len(head.members))
         self.queues: list[deque[int]] = [deque() for _ in STEPS]
 
     @property
     def is_done(self) -> bool:
-        return len(self.partners) == min(len(self.base.body.members), len(self.head.body.members))
+        return len(self.partners) == self.most
 
     def pair(self, old: int, new: int) -> bool:
         if old in self.partners or new in self.head.pairs:
@@ -126,26 +144,22 @@ class Pairing:
         self.queues[0].append(old)
         return True
 
-    def follow_roots(self) -> None:
-        """For computations with one skeleton, where each slot holds the same thing."""
-        pending = [(self.base.body.root, self.head.body.root)]
-        while pending:
-            old, new = pending.pop()
-            if self.pair(old, new):
-                pending += zip(self.base.instructions[old].operands, self.head.instructions[new].operands, strict=False)
-
     def anchor(self, key: Key, steps: int) -> None:
         """Pairs the free instructions whose key is unique on each side, then spreads by the first `steps` steps."""
         if not self.is_done:
-            old, new = (_grouped((key(half, index), index) for index in half.free()) for half in (self.base, self.head))
-            for first, second in _agreeing(old, new, takes_ties=False):
-                self.pair(first, second)
+            waiting = self.head.unique(key)
+            for each, old in self.base.unique(key).items():
+                if each in waiting:
+                    self.pair(old, waiting[each])
             self.spread(steps)
 
     def break_ties(self, key: Key, steps: int) -> None:
         """One at a time, users first, since each choice settles others."""
         if not self.is_done:
-            waiting = _grouped((key(self.head, index), index) for index in self.head.free())
+            waiting = defaultdict(list)
+            for new in self.head.free():
+                waiting[key(self.head, new)].append(new)
+            waiting.pop(None, None)
             for old in reversed(self.base.free()):
                 candidates = waiting.get(key(self.base, old), [])
                 while candidates and old not in self.partners:
@@ -161,22 +175,19 @@ class Pairing:
                 level = 0
 
     def _step(self, old: int, level: int) -> bool:
-        first = self.base.free_neighbours(old)
-        second = first and self.head.free_neighbours(self.partners[old])
-        if not second:
-            return False
         step = STEPS[level]
-        groups = []
-        for half, neighbours in ((self.base, first), (self.head, second)):
-            keyed = []
-            for index, side, slot in neighbours:
-                key = (step.user if side == USER else step.operand)(half, index)
-                keyed.append((key if key is None else (side, slot * step.by_slot, key), index))
-            groups.append(_grouped(keyed))
-        paired = [self.pair(*pair) for pair in _agreeing(groups[0], groups[1], takes_ties=step.takes_ties)]
-        if level + 1 < len(STEPS):
+        before = self.base.free_neighbours(old, step)
+        after = before and self.head.free_neighbours(self.partners[old], step)
+        if not after:
+            return False
+        paired = 0
+        for group, first in before.items():
+            second = after.get(group, ())
+            if group[0] is not None and (step.takes_ties or len(first) == len(second) == 1):
+                paired += sum(map(self.pair, first, second))
+        if level + 1 < len(STEPS) and paired < sum(map(len, before.values())):
             self.queues[level + 1].append(old)
-        return any(paired)
+        return paired > 0
 
     def cost(self) -> int:
         """How many instructions would be reported."""
@@ -187,23 +198,6 @@ class Pairing:
             for old, new in partners.items()
         )
         return changed + len(base.body.members) + len(head.body.members) - 2 * len(partners)
-
-
-def _grouped(keyed: Iterable[tuple[Hashable, int]]) -> dict[Hashable, list[int]]:
-    groups: dict[Hashable, list[int]] = {}
-    for key, index in keyed:
-        groups.setdefault(key, []).append(index)
-    groups.pop(None, None)
-    return groups
-
-
-def _agreeing(
-    old: dict[Hashable, list[int]], new: dict[Hashable, list[int]], *, takes_ties: bool
-) -> Iterator[tuple[int, int]]:
-    for key, first in old.items():
-        second = new.get(key, ())
-        if takes_ties or len(first) == len(second) == 1:
-            yield from zip(first, second, strict=False)
 
 
 def least_cost(base: Body, head: Body) -> int:

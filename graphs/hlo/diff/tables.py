@@ -9,10 +9,11 @@ from itertools import islice
 from graphs.hlo.diff.changes import UNMATCHED, Changes, Finding, TotalChange
 from graphs.hlo.diff.wording import field_values
 from graphs.hlo.opcodes import BOOKKEEPING
-from graphs.hlo.scopes import Scope, split_op_name
+from graphs.hlo.scopes import Scope, scope_of
 from graphs.hlo.shapes import without_layout
-from graphs.hlo.tables import ESTIMATES, shortened, top_note
-from graphs.hlo.totals import profiled_runs, totals
+from graphs.hlo.tables import ESTIMATES, WIDEST_CELL, top_note
+from graphs.hlo.totals import opcode_counts, profiled_runs, totals
+from graphs.lettering import clipped
 from hearth.reports import WIDEST_TEXT_CELL, Cell, Column, Table, quoted
 from hearth.units import format_change, format_value, plural
 
@@ -53,8 +54,7 @@ def headline(changes: Changes) -> str:
         return "No change: the modules differ at most in names, order and metadata" + (f"; {moved}." if moved else ".")
     first, *others = changes.findings
     lead = located(first) + (f", with {plural(len(others), 'smaller finding')}" if others else "")
-    if len(others) >= MANY_FINDINGS and not first.resized:
-        lead = f"{counts(changes)}{_main_part(changes)}; the largest: {located(first)}"
+    lead += _main_part(changes) if len(others) >= MANY_FINDINGS and not first.resized else ""
     cost = moved or ("FLOPs and bytes are unchanged" if "flops_executed" in figures else "")
     return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in (lead, cost) if sentence)
 
@@ -66,15 +66,20 @@ def counts(changes: Changes) -> str:
 
 
 def _main_part(changes: Changes) -> str:
-    """The innermost part of the model that holds most changes, taking its forward and backward passes as one."""
+    """The innermost part of the model that holds most changes, unless the first finding's scope names it already."""
     sizes: Counter[Scope] = Counter()
     for finding in changes.findings:
-        parts = tuple(filter(None, (TRANSFORMS.sub("", part) for part in split_op_name(finding.scope + "/")[1:-1])))
+        parts = _model_parts(finding)
         for depth in range(1, len(parts) + 1):
             sizes[parts[:depth]] += finding.size
     whole = sum(finding.size for finding in changes.findings)
     main = max((parts for parts, size in sizes.items() if size >= MOST * whole), key=len, default=())
-    return f", mostly in {quoted('/'.join(main))}" if main else ""
+    return "" if _model_parts(changes.findings[0])[: len(main)] == main else f", mostly in {quoted('/'.join(main))}"
+
+
+def _model_parts(finding: Finding) -> Scope:
+    """It takes the forward and backward passes as one."""
+    return tuple(filter(None, (TRANSFORMS.sub("", part) for part in scope_of(finding.scope + "/")[1:])))
 
 
 def _move(label: str, unit: str, before: float, after: float) -> str:
@@ -116,7 +121,7 @@ def _findings(changes: Changes, rows: int) -> Table:
     ]
     cells: list[list[Cell]] = [
         [
-            shortened(each.sentence.replace("`", ""), WIDEST_TEXT_CELL),
+            clipped(each.sentence.replace("`", ""), WIDEST_TEXT_CELL),
             each.scope,
             each.source,
             each.size,
@@ -145,7 +150,7 @@ def _instruction_rows(changes: Changes) -> Iterator[list[Cell]]:
         ):
             for index in sorted(indices, key=lambda index: module.plain_opcodes[index] in BOOKKEEPING):
                 instruction = module.instructions[index]
-                detail = f"{shortened(without_layout(instruction.shape))} {instruction.opcode}"
+                detail = f"{clipped(without_layout(instruction.shape), WIDEST_CELL)} {instruction.opcode}"
                 yield [word, module.ids[index], detail, *place]
         for change in finding.changed[: RESIZED_ROWS if finding.resized else None]:
             details = ("{}: {} → {}".format(field, *field_values(changes, change, field)) for field in change.fields)
@@ -153,7 +158,7 @@ def _instruction_rows(changes: Changes) -> Iterator[list[Cell]]:
 
 
 def _opcodes(changes: Changes, rows: int) -> Table:
-    before, after = (Counter(each.opcode for each in side.instructions) for side in (changes.base, changes.head))
+    before, after = opcode_counts(changes.base), opcode_counts(changes.head)
     moved = [opcode for opcode in before | after if before[opcode] != after[opcode]]
     shown = nlargest(rows, moved, key=lambda opcode: abs(after[opcode] - before[opcode]))
     columns = [

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from graphs.hlo.attributes import parse_config
 from graphs.hlo.diff.changes import Change, Changes, Finding
 from graphs.hlo.model import Module
-from graphs.hlo.opcodes import BOOKKEEPING, COLLECTIVES
-from graphs.hlo.origins import PRODUCTS
+from graphs.hlo.opcodes import BOOKKEEPING, COLLECTIVES, PRODUCTS
 from graphs.hlo.shapes import without_layout
-from graphs.hlo.tables import shortened
+from graphs.hlo.tables import WIDEST_CELL
 from graphs.hlo.totals import is_unfused
+from graphs.lettering import clipped
 from hearth.reports import quoted
 from hearth.units import plural
 
@@ -33,7 +33,7 @@ def field_values(changes: Changes, change: Change, field: str) -> tuple[str, str
         settings = [dict(_settings(parse_config(text))) for text in (before, after)]
         differing = [key for key in settings[0] | settings[1] if settings[0].get(key) != settings[1].get(key)]
         before, after = (", ".join(f"{key[-1]}={each[key]}" for key in differing if key in each) for each in settings)
-    return shortened(before or "none"), shortened(after or "none")
+    return clipped(before or "none", WIDEST_CELL), clipped(after or "none", WIDEST_CELL)
 
 
 def _settings(config: object) -> Iterator[tuple[tuple[str, ...], object]]:

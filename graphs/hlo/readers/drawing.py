@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 
-from graphs.graphviz_files import Sketch, SketchEdge, SketchNode
+from graphs.graphviz_files import Sketch, SketchEdge, SketchNode, read_dot, read_svg
 from graphs.hlo.model import NO_FRAME, UNTITLED, Frame, Instruction, Module
 from graphs.hlo.opcodes import KNOWN
 from graphs.hlo.readers.frames import FrameTable
 from graphs.hlo.readers.ordering import Draft, assemble
+from graphs.hlo.readers.signatures import is_xla_dot
 from graphs.hlo.shapes import parse_shape
 from hearth.errors import UnreadableInput
+from hearth.inputs import Source
 
 PARTIAL = (
     "Partial: this is XLA's drawing, which leaves out some instructions and details, so it has no costs. "
@@ -25,8 +27,10 @@ LONGEST_FIRST = sorted(KNOWN, key=len, reverse=True)
 TOP = ""
 
 
-def read_drawing(sketch: Sketch, format_name: str) -> Module:
-    return _Reader(sketch).module(format_name)
+def read(source: Source) -> Module:
+    if is_xla_dot(source):
+        return _Reader(read_dot(source.read_text())).module("xla-dot")
+    return _Reader(read_svg(source.read_text())).module("xla-svg")
 
 
 class _Reader:

@@ -41,7 +41,7 @@ class Region:
 
 def parse_operations(text: str) -> list[Operation]:
     """An operation starts a line, as MLIR prints it, and may go on over further lines."""
-    start = MLIR_START.search(text)
+    start = re.search(MLIR_START, text)
     skipped = start.start() if start else 0
     open_regions = [Region()]
     lines: list[str] = []  # of the latest operation, since its last region

@@ -9,7 +9,8 @@ from graphs.hlo.readers.ordering import Draft, assemble
 from graphs.hlo.readers.proto_attributes import attributes_of
 from graphs.hlo.readers.proto_schema import messages
 from graphs.hlo.readers.proto_values import literal_text, shape_text
-from graphs.hlo.readers.signatures import proto_format
+from graphs.hlo.readers.signatures import is_module_proto
+from hearth.inputs import Source
 from hearth.protos import parse
 
 OWN_FIELDS = ("name", "shape", "metadata", "id", "operands", "control", "callees")
@@ -22,12 +23,11 @@ ROLES = {
 LIST_ROLES = {"conditional": "branch_computations", "custom-call": "called_computations"}
 
 
-def read_proto(content: bytes) -> Module:
-    format_name = proto_format(content) or "hlo-module-proto"
-    allocated = None
-    if format_name == "hlo-proto":
+def read(source: Source) -> Module:
+    content, format_name, allocated = source.read_bytes(), "hlo-module-proto", None
+    if not is_module_proto(source):
         wrapper = _parse("Hlo", content)
-        content = wrapper.module
+        content, format_name = wrapper.module, "hlo-proto"
         allocated = sum(max(allocation.size, 0) for allocation in wrapper.buffers.allocations) or None
     message = _parse("Module", content)
     reader = _Reader(message)
@@ -37,6 +37,10 @@ def read_proto(content: bytes) -> Module:
     module = assemble(message.name, format_name, drafts, message.entry_id if message.entry_id in drafts else entry)
     module.frames, module.allocated_bytes = reader.frames.frames, allocated and min(allocated, 2**63 - 1)
     return module
+
+
+def warm_up() -> None:
+    messages()
 
 
 def _parse(name: str, content: bytes) -> Any:
@@ -87,7 +91,7 @@ class _Reader:
 
     def _details(self, content: bytes) -> tuple[dict[str, str], str]:
         details = _parse("Details", content)
-        literal = literal_text(details.literal) if details.opcode == "constant" else ""
-        return attributes_of(details, self.payloads), str(
-            details.parameter
-        ) if details.opcode == "parameter" else literal
+        attributes = attributes_of(details, self.payloads)
+        if details.opcode == "parameter":
+            return attributes, str(details.parameter)
+        return attributes, literal_text(details.literal) if details.opcode == "constant" else ""

@@ -10,8 +10,10 @@ from graphs.hlo.model import ELIDED, Instruction, Module
 from graphs.hlo.opcodes import plain_opcode
 from graphs.hlo.readers.mlir import VALUE, Locations, Operation, Region, parse_operations, shapes_in
 from graphs.hlo.readers.ordering import Draft, assemble
+from graphs.hlo.readers.signatures import module_text
 from graphs.hlo.readers.stablehlo_attributes import attributes_of
 from hearth.errors import UnreadableInput
+from hearth.inputs import Source
 from hearth.reports import quoted
 
 FULL_NAMES = {"return": "func.return", "call": "func.call", "module": "builtin.module"}
@@ -66,8 +68,8 @@ class _Body:
         return self.add(value, Instruction(value[1:], "parameter", shape, 0, literal=str(number)))
 
 
-def read_stablehlo(text: str) -> Module:
-    return _Reader(text).module()
+def read(source: Source) -> Module:
+    return _Reader(module_text(source)).module()
 
 
 class _Reader:

@@ -1,16 +1,19 @@
 """HLO text of every age: with or without %, signatures, operand shapes, ENTRY and ROOT."""
 
 import re
+from collections import defaultdict
 from functools import cache
 from itertools import accumulate
+from sys import intern
 from typing import NamedTuple
 
 from graphs.hlo.attributes import ANY_STRING, STRING, unquote
-from graphs.hlo.model import NO_FRAME, Computation, Instruction, Module
+from graphs.hlo.model import Computation, Instruction, Module
 from graphs.hlo.readers.frames import FrameTable
-from graphs.hlo.readers.signatures import COMPUTATION_START, MODULE_START, NAME
+from graphs.hlo.readers.signatures import COMPUTATION_START, MODULE_START, NAME, module_text
 from hearth import limits
 from hearth.errors import UnreadableInput
+from hearth.inputs import Source
 from hearth.reports import quoted
 
 ARRAY = r"[a-z]\w*+\[[\d,\s?<=]*+\](?:\{[\d, ]*+(?::[^{}]*+(?:\{[^{}]*+\}[^{}]*+|(?!))*+)?\})?"
@@ -19,7 +22,9 @@ CALLEE_ROLES = frozenset(
     {"calls", "to_apply", "condition", "body", "select", "scatter", "true_computation", "false_computation"}
     | {"branch_computations", "called_computations"}
 )
+COMMENT_START = re.compile("/[/*]")
 UP_TO_COMMENT = re.compile(rf'((?:[^"/]++|{STRING}|/(?![/*])|(?!))*+)(?:(/\*.*?\*/|//[^\n]*+)|(.*))', re.S)
+HEADER = re.compile(MODULE_START)
 NAMES = re.compile(NAME)
 ARRAYS = re.compile(rf"(?<![\w.\-])(?:{ARRAY}|b(?=\())")
 CLOSING = re.compile(r"\s*+\}")
@@ -48,42 +53,54 @@ def _grammar(depth: int) -> Grammar:
     shape = rf"(?:{ARRAY}|b?\({round_inside}\))"
     # The last choice is the space in mesh['x'=4] {'x'}.
     piece = rf'[^\s,"(){{}}\[\]]++|\{{{curly_inside}\}}|{STRING}|\[[^\[\]]*+\]|\({round_inside}\)|(?<=[\])]) (?=\{{)'
-    attributes = rf'((?:\s*+,\s*+{NAME}\s*+=\s*+(?:{piece}|(?!))++|(?!))*+)(?!\s*+[,"({{\[])'
+    value = rf"(?:{piece}|(?!))++"
+    before, after = (
+        rf"((?:\s*+,\s*+{unless}{NAME}\s*+=\s*+{value}|(?!))*+)" for unless in (r"(?!metadata\s*+=\s*+\{)", "")
+    )
+    # The op_name stands apart, as nearly all else is shared by many instructions and is parsed once.
+    plain_op_name = r'op_name="([^"\\]*+)"'
+    metadata = rf"\s*+,\s*+metadata\s*+=\s*+\{{(?:{plain_op_name})?({curly_inside})\}}"
+    end = r'(?!\s*+[,"({\[])'
     return Grammar(
         re.compile(rf"\s*+(ENTRY\s++)?%?({NAME})\s*+(?:\({round_inside}\)\s*+->\s*+{shape}\s*+)?\{{"),
         re.compile(
-            rf"\s*+(ROOT\s++)?%?({NAME})\s*+=\s*+({shape})\s*+({NAME})\s*+\(({round_inside})\){attributes}",
+            rf"\s*+(ROOT\s++)?%?({NAME})\s*+=\s*+({shape})\s*+({NAME})\s*+\(({round_inside})\)"
+            rf"{before}(?:{metadata}{after})?{end}"
         ),
-        re.compile(attributes),
-        re.compile(rf"\s*+,\s*+({NAME})\s*+=\s*+((?:{piece}|(?!))++)"),
+        re.compile(after + end),
+        re.compile(rf"\s*+,\s*+({NAME})\s*+=\s*+({value})"),
     )
 
 
 class Trailer(NamedTuple):
-    """All that follows an instruction's operands. Many instructions have the same."""
+    """All that follows an instruction's operands, less its metadata."""
 
     attributes: dict[str, str]
-    op_name: str
-    op_type: str
-    frame: int
     callees: tuple[int, ...]
     callee_roles: tuple[str, ...]
     control: list[str]
 
 
-def read_text(text: str) -> Module:
-    return _Parser(text).module()
+class Metadata(NamedTuple):
+    op_name: str
+    op_type: str
+    frame: int
+
+
+def read(source: Source) -> Module:
+    return _Parser(module_text(source)).module()
+
+
+def warm_up() -> None:
+    _grammar(USUAL_DEPTH)
 
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        start = MODULE_START.search(text) or COMPUTATION_START.search(text)
+        start = HEADER.search(text) or re.search(COMPUTATION_START, text)
         skipped = start.start() if start else 0
-        # Titles and comments go, but their line ends stay, so that errors name the right line.
-        parts = (
-            code + "\n" * comment.count("\n") + rest for code, comment, rest in UP_TO_COMMENT.findall(text, skipped)
-        )
-        self.text = "\n" * text.count("\n", 0, skipped) + "".join(parts)
+        # A title goes, but its line ends stay, so that errors name the right line.
+        self.text = "\n" * text.count("\n", 0, skipped) + _without_comments(text[skipped:])
         self.position = 0
         self.grammar = _grammar(USUAL_DEPTH)
         self.instructions: list[Instruction] = []
@@ -92,11 +109,12 @@ class _Parser:
         self.entry: int | None = None
         self.frames = FrameTable()
         self.trailers: dict[str, Trailer] = {}
+        self.metadata: dict[str, Metadata] = {}
         self.attribute_sets: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
 
     def module(self) -> Module:
         name, settings = "", ""
-        if header := MODULE_START.match(self.text, self._next_word()):
+        if header := HEADER.match(self.text, self._next_word()):
             self.position = header.end()
             name, settings = header[1], self._expect("attributes", "the module's attributes")[1]
         self._frame_tables()
@@ -117,7 +135,7 @@ class _Parser:
 
     def _rest_is_foreign(self) -> bool:
         rest = self._next_word()
-        if MODULE_START.match(self.text, rest):
+        if HEADER.match(self.text, rest):
             return True
         return not (self.text[rest] in "%}" or "{" in self.text[rest : rest + 200].partition("\n")[0])
 
@@ -153,10 +171,11 @@ class _Parser:
 
     def _instructions(self) -> int:
         """Reads up to the closing brace, and gives the root."""
-        text, instructions, trailers = self.text, self.instructions, self.trailers
+        text, instructions, trailers, metadata = self.text, self.instructions, self.trailers, self.metadata
         computation, match = len(self.computations), self.grammar.instruction.match
         places: dict[str, int] = {}
         root = None
+        operands: tuple[int, ...]
         while True:
             found = match(text, self.position)
             if not found:
@@ -164,54 +183,60 @@ class _Parser:
                     self.position = closing.end()
                     return len(instructions) - 1 if root is None else root
                 found = self._expect("instruction", "an instruction")
-            self.position = found.start()
-            is_root, name, shape, opcode, inside, rest = found.groups()
-            attributes, op_name, op_type, frame, callees, roles, after = trailers.get(rest) or self._trailer(rest)
+                self.position = found.start()
+            is_root, name, shape, opcode, inside, before, named, source, after = found.groups("")
+            attributes, callees, roles, control = trailers.get(before + after) or self._trailer(before + after)
+            op_name, op_type, frame = metadata.get(source) or self._metadata(source)
             literal = ""
             if opcode == "parameter" or opcode == "constant":
-                literal, inside = " ".join(inside.split()), ""
-            elif "[" in inside:
-                inside = ARRAYS.sub("", inside)
-            try:
-                operands = tuple([places[operand] for operand in NAMES.findall(inside)])
-                control = tuple([places[other] for other in after]) if after else ()
-            except KeyError as missing:
-                used = "itself" if missing.args[0] == name else f"{quoted(missing.args[0])}, which is not defined above"
-                raise self._error(f"{quoted(name)} uses {used}.") from None
+                literal, operands = " ".join(inside.split()), ()
+            else:
+                try:
+                    operands = tuple(map(places.__getitem__, inside.replace("%", "").split(", ")))
+                except KeyError:  # they have shapes, or are not spaced as XLA prints them
+                    operands = self._find(NAMES.findall(ARRAYS.sub("", inside)), places, name)
             if name in places:
                 raise self._error(f"{quoted(name)} is defined twice in one computation.")
             if is_root:
                 if root is not None:
                     raise self._error("This is a second ROOT in one computation.")
                 root = len(instructions)
-            places[name] = len(instructions)
-            instructions.append(
-                Instruction(
-                    name, opcode, shape, computation, operands, attributes, literal,
-                    op_name, op_type, frame, callees, roles, control,
-                )
+            instruction = Instruction(
+                name, intern(opcode), intern(shape), computation, operands, attributes, literal,
+                intern(named or op_name), op_type, frame, callees, roles,
             )  # fmt: skip
+            if control:
+                instruction.control = self._find(control, places, name)
+            places[name] = len(instructions)
+            instructions.append(instruction)
             self.position = found.end()
+
+    def _find(self, names: list[str], places: dict[str, int], user: str) -> tuple[int, ...]:
+        try:
+            return tuple(map(places.__getitem__, names))
+        except KeyError as missing:
+            used = "itself" if missing.args[0] == user else f"{quoted(missing.args[0])}, which is not defined above"
+            raise self._error(f"{quoted(user)} uses {used}.") from None
 
     def _trailer(self, text: str) -> Trailer:
         attributes = dict(self.grammar.attribute.findall(text))
-        metadata = dict(FIELD.findall(attributes.pop("metadata", "")))
+        attributes.pop("metadata", None)
         control = NAMES.findall(attributes.pop("control-predecessors", ""))
         callees, roles = [], []
-        for role in [key for key in attributes if key in CALLEE_ROLES]:
+        for role in list(filter(CALLEE_ROLES.__contains__, attributes)):
             for name in NAMES.findall(attributes.pop(role)):
                 if name not in self.computation_places:
                     raise self._error(f"The computation {quoted(name)} is not defined above.")
                 callees.append(self.computation_places[name])
                 roles.append(role)
-        frame = NO_FRAME
-        if metadata:
-            file, line = unquote(metadata.get("source_file", "")), _number(metadata.get("source_line", ""))
-            frame = self.frames.find(_number(metadata.get("stack_frame_id", "")), file, line)
         shared = self.attribute_sets.setdefault(tuple(attributes.items()), attributes)
-        op_name, op_type = unquote(metadata.get("op_name", "")), unquote(metadata.get("op_type", ""))
-        trailer = self.trailers[text] = Trailer(shared, op_name, op_type, frame, tuple(callees), tuple(roles), control)
-        return trailer
+        return self.trailers.setdefault(text, Trailer(shared, tuple(callees), tuple(roles), control))
+
+    def _metadata(self, text: str) -> Metadata:
+        fields = defaultdict(str, FIELD.findall(text))
+        file, line = unquote(fields["source_file"]), _number(fields["source_line"])
+        frame = self.frames.find(_number(fields["stack_frame_id"]), file, line)
+        return self.metadata.setdefault(text, Metadata(unquote(fields["op_name"]), unquote(fields["op_type"]), frame))
 
     def _expect(self, rule: str, what: str) -> re.Match[str]:
         found: re.Match[str] | None = getattr(self.grammar, rule).match(self.text, self.position)
@@ -239,6 +264,13 @@ class _Parser:
 
     def _error(self, cause: str, position: int | None = None) -> UnreadableInput:
         return UnreadableInput(cause, line=self._line(position))
+
+
+def _without_comments(text: str) -> str:
+    """Their line ends stay."""
+    if not COMMENT_START.search(text):
+        return text
+    return "".join(code + "\n" * comment.count("\n") + rest for code, comment, rest in UP_TO_COMMENT.findall(text))
 
 
 def _number(text: str) -> int:

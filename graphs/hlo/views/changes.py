@@ -7,9 +7,9 @@ from graphs.hlo.diff.tables import diff_tables, located
 from graphs.hlo.diff.wording import field_values
 from graphs.hlo.views import panels
 from graphs.hlo.views.explorer import LARGEST_OFFERED_WHOLE, MOST_BOXES, SEARCH_HINT, TABLE_ROWS
-from graphs.hlo.views.labels import clipped
 from graphs.hlo.views.regions import Merged, draw_regions
 from graphs.hlo.views.states import CONTEXT, PARAMETERS, going_to, radius_control, stage_controls
+from graphs.lettering import clipped
 from graphs.pages import Entry, Link, Page, Panel, Section
 from hearth.errors import BadRequest
 from hearth.options import Options

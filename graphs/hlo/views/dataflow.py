@@ -43,7 +43,7 @@ class Dataflow:
         is_xlas_drawing = bool(module.operand_numbers)  # which is folded already
         if self.full or is_xlas_drawing or index == self.computation.root or index in self.kept:
             return False
-        if instruction.control or index in self._control_successors or not module.users[index]:
+        if instruction.control or index in self._control_successors or not module.edges.users_of(index):
             return False
         if module.plain_opcodes[index] == "get-tuple-element" and len(instruction.operands) == 1:
             return module.plain_opcodes[instruction.operands[0]] not in ("get-tuple-element", "constant")
@@ -64,8 +64,8 @@ class Dataflow:
         return list(dict.fromkeys([*sources, *self.module.instructions[index].control]))
 
     def targets(self, index: int) -> list[int]:
-        users = self.module.users
-        through = (target for user in users[index] for target in (users[user] if self.is_folded(user) else [user]))
+        users = self.module.edges.users_of
+        through = (target for user in users(index) for target in (users(user) if self.is_folded(user) else [user]))
         return list(dict.fromkeys([*through, *self._control_successors.get(index, ())]))
 
     def around(self, centre: int, radius: int, limit: int | None) -> list[int]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphs.drawing import Drawing
 from graphs.hlo.model import Module
-from graphs.hlo.tables import tables
+from graphs.hlo.tables import heaviest_first, tables
 from graphs.hlo.views import panels
 from graphs.hlo.views.colouring import Colouring
 from graphs.hlo.views.dataflow import Dataflow
@@ -199,8 +199,7 @@ class ModuleExplorer:
     @cached_property
     def _index(self) -> list[Entry]:
         module = self.module
-        costs = [-each.total_values for each in reversed(module.metrics.values())]
-        order = np.lexsort(costs).tolist() if costs else range(len(module.instructions))
+        order = heaviest_first(module, np.arange(len(module.instructions)))
         scopes = [Entry(select, "scope", "/".join(scope)) for select, scope in self._scopes.items() if scope]
         return [*(panels.instruction_entry(module, index) for index in order), *scopes]
 

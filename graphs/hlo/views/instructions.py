@@ -7,8 +7,9 @@ from graphs.hlo.model import Module
 from graphs.hlo.opcodes import CONTROL_FLOW
 from graphs.hlo.views.colouring import Colouring
 from graphs.hlo.views.dataflow import Dataflow, Use
-from graphs.hlo.views.labels import clipped, constant_text, instruction_box, is_small, short_scope
+from graphs.hlo.views.labels import WIDEST_LINE, constant_text, instruction_box, is_small, short_scope
 from graphs.hlo.views.states import going_to
+from graphs.lettering import clipped
 
 LARGEST_OPEN_FUSION = 120
 MOST_OPEN_FUSIONS = 12
@@ -44,7 +45,7 @@ def inlined_lines(flow: Dataflow, index: int) -> list[str]:
             lines.append(f"operand {use.number} = element {element} of {module.instructions[use.source].name}")
     if len(lines) > MOST_INLINED + 1:
         lines[MOST_INLINED:] = [f"and {len(lines) - MOST_INLINED} more"]
-    return list(map(clipped, lines))
+    return [clipped(line, WIDEST_LINE) for line in lines]
 
 
 def line_keys(drawing: Drawing) -> list[Key]:

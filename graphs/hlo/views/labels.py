@@ -7,6 +7,7 @@ from graphs.drawing import Box, Data, Key, Tone, box_key
 from graphs.hlo.model import Module
 from graphs.hlo.opcodes import BOOKKEEPING, COLLECTIVES, CONTROL_FLOW
 from graphs.hlo.shapes import parse_shape, without_layout
+from graphs.lettering import clipped
 from hearth.units import format_value
 
 SMALL_ELEMENTS = 4096
@@ -45,10 +46,6 @@ def kind_tone(module: Module, index: int) -> Tone:
 def kind_keys(boxes: Iterable[Box]) -> list[Key]:
     used = {box.tone for box in boxes}
     return [box_key(label, tone) for tone, (label, _) in FAMILIES.items() if tone in used]
-
-
-def clipped(text: str, widest: int = WIDEST_LINE) -> str:
-    return text if len(text) <= widest else text[: widest - 1] + "…"
 
 
 def shape_line(shape: str) -> str:
@@ -101,7 +98,7 @@ def instruction_box(module: Module, index: int, metric: str = "", *, brief: bool
             if key not in PANEL_ONLY
         ]
         lines += shown[:MOST_ATTRIBUTES]
-    lines = [*map(clipped, lines), shape_line(instruction.shape)]
+    lines = [*(clipped(line, WIDEST_LINE) for line in lines), shape_line(instruction.shape)]
     if opcode == "get-tuple-element" and len(lines) > 1:
         lines[-2:] = [" · ".join(lines[-2:])]
     if metric and is_notable(module, metric, value := module.metrics[metric].total_values[index]):

@@ -1,7 +1,6 @@
 """A computation of any size by op_name scope, in a few boxes that open in place."""
 
 from collections.abc import Sequence
-from statistics import median_low
 
 import numpy as np
 
@@ -120,7 +119,7 @@ class Overview:
         totals = np.bincount(pair_of, values[once]).tolist()
         sizes = {divmod(pair, len(parts)): total for pair, total in zip(pairs.tolist(), totals, strict=True)}
         # Where a cycle's arrows weigh about the same, the one that runs against the program's order gives way.
-        middles = [median_low(steps_of(part)) for part in parts]
+        middles = [sorted(steps)[(len(steps) - 1) // 2] for steps in map(steps_of, parts)]
         weights = {(a, b): size * (2 if middles[a] < middles[b] else 1) for (a, b), size in sizes.items()}
         forward = heaviest_acyclic(len(parts), weights)
         edges = [

@@ -10,9 +10,10 @@ from graphs.hlo.scopes import Scope, scope_name
 from graphs.hlo.shapes import parse_shape, without_layout
 from graphs.hlo.totals import by_scope, runs_of
 from graphs.hlo.views.colouring import usual_metric
-from graphs.hlo.views.labels import clipped, cost_text, short_scope
+from graphs.hlo.views.labels import WIDEST_LINE, cost_text, short_scope
 from graphs.hlo.views.outline import Group, Outline, scope_select
 from graphs.hlo.views.states import going_to
+from graphs.lettering import clipped
 from graphs.pages import Entry, Link, Panel, Place, Section
 from hearth.reports import quoted
 from hearth.units import format_value, plural
@@ -31,9 +32,9 @@ def instruction_panel(module: Module, index: int) -> Panel:
         ("Size", format_value(parse_shape(instruction.shape).bytes, "bytes")),
     ]
     facts += _cost_facts(module, {metric: each.total_values[index] for metric, each in module.metrics.items()})
-    if module.executions is not None and module.executions[index]:
+    if events := 0 if module.executions is None else module.executions[index]:
         facts.append(("Own time", cost_text(module, "time", module.metrics["time"].self_values[index])))
-        facts.append(("Events", f"{module.executions[index]:,}"))
+        facts.append(("Events", f"{events:,}"))
     if (runs := runs_of(module, index)) != 1:
         facts.append(("Runs", format_value(runs, "count")))
     named = {
@@ -43,7 +44,7 @@ def instruction_panel(module: Module, index: int) -> Panel:
     facts += [(label, clipped(text, 400)) for label, text in named.items() if text]
     calls = [
         Link(
-            clipped(module.computations[callee].name),
+            clipped(module.computations[callee].name, WIDEST_LINE),
             going_to(computation=module.computations[callee].name, select=""),
             role,
         )
@@ -61,7 +62,7 @@ def instruction_panel(module: Module, index: int) -> Panel:
         sections=[
             Section("Step into", calls),
             _listed(module, "Operands", instruction.operands),
-            _listed(module, "Users", dict.fromkeys(module.users[index])),
+            _listed(module, "Users", dict.fromkeys(module.edges.users_of(index))),
             _listed(module, "Runs after", instruction.control),
             Section(
                 "Scope",
@@ -74,7 +75,7 @@ def instruction_panel(module: Module, index: int) -> Panel:
         reveal=going_to(around=name),
         path_end=name,
         history=(scope_name(scope), "") if scope else None,
-        related=[("profile", instruction.name)],
+        related=[("profile", instruction.name)] if events else [],
     )
 
 

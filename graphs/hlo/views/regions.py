@@ -1,7 +1,7 @@
 """The changed regions of two modules in one picture, with a little context."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from graphs.drawing import Box, Cluster, Drawing, Edge, Tone, box_key, edge_key
 from graphs.hlo.diff.changes import UNMATCHED, Change, Changes, Finding
@@ -9,8 +9,9 @@ from graphs.hlo.diff.wording import field_values
 from graphs.hlo.model import Module
 from graphs.hlo.views.dataflow import Use
 from graphs.hlo.views.instructions import control_edge, line_keys, value_edge
-from graphs.hlo.views.labels import clipped, instruction_box
+from graphs.hlo.views.labels import WIDEST_LINE, instruction_box
 from graphs.hlo.views.states import going_to
+from graphs.lettering import clipped
 from graphs.queries import neighbourhood
 
 CONTEXT_PER_SIDE = 3
@@ -67,10 +68,10 @@ class Merged:
         users: list[int] = []
         if node < self.first_removed:
             operands += head.instructions[node].operands
-            users += head.users[node]
+            users += head.edges.users_of(node)
         if old != UNMATCHED:
             operands += map(self.of_base, base.instructions[old].operands)
-            users += map(self.of_base, base.users[old])
+            users += map(self.of_base, base.edges.users_of(old))
         return list(dict.fromkeys(operands)), list(dict.fromkeys(users))
 
     def neighbours(self, node: int) -> list[int]:
@@ -118,13 +119,15 @@ class Merged:
 def draw_regions(merged: Merged, title: str, nodes: list[int], focus: int | None = None) -> Drawing:
     drawing, shown = Drawing(title), set(nodes)
     frames: dict[str, Cluster] = {}
+    frame_of = cache(partial(_frame, merged))
     for node in nodes:
         box = _box(merged, node)
         box.focus = node == focus
         box.dashed = not shown.issuperset(merged.neighbours(node))
         if box.dashed and not box.focus:
             box.opens, box.click_opens = going_to(around=box.id), node not in merged.marks
-        if frame := _frame(merged, node):
+        module, index = merged.locate(node)
+        if frame := frame_of(module.instructions[index].computation, is_removed=node >= merged.first_removed):
             box.cluster = frames.setdefault(frame.id, frame).id
         drawing.boxes.append(box)
         drawing.edges += _edges(merged, node, shown)
@@ -148,23 +151,23 @@ def _box(merged: Merged, node: int) -> Box:
     if change := merged.edits.get(node):
         for field in change.fields[:MOST_FIELDS]:
             was = field_values(merged.changes, change, field)[0]
-            box.lines.append("other operands" if field == "operands" else clipped(f"{field} was {was}"))
+            box.lines.append("other operands" if field == "operands" else clipped(f"{field} was {was}", WIDEST_LINE))
     return box
 
 
-def _frame(merged: Merged, node: int) -> Cluster | None:
-    """Its computation, by the head's name for it where it still exists. The entry needs no frame."""
-    module, index = merged.locate(node)
-    place = module.instructions[index].computation
+def _frame(merged: Merged, place: int, *, is_removed: bool) -> Cluster | None:
+    """A computation, by the head's name for it where it still exists. The entry needs no frame."""
+    base, head = merged.changes.base, merged.changes.head
+    module = base if is_removed else head
     if place == module.entry:
         return None
-    if node >= merged.first_removed:
-        partners = map(merged.of_base, module.computations[place].members)
+    if is_removed:
+        partners = map(merged.of_base, base.computations[place].members)
         if (kept := next((other for other in partners if other < merged.first_removed), None)) is not None:
-            return _frame(merged, kept)
+            return _frame(merged, head.instructions[kept].computation, is_removed=False)
     callers = module.callers[place]
     title = f"inside {module.instructions[callers[0]].name}" if len(callers) == 1 else module.computations[place].name
-    return Cluster(f"{node >= merged.first_removed}:{place}", title)
+    return Cluster(f"{is_removed}:{place}", title)
 
 
 def _edges(merged: Merged, node: int, shown: set[int]) -> Iterator[Edge]:
