@@ -7,12 +7,14 @@ const STEPS = new Map([
   ["bytes", [[1024 ** 4, " TiB"], [1024 ** 3, " GiB"], [1024 ** 2, " MiB"], [1024, " KiB"], [1, " B"]]],
   ["flops", [[1e15, " PFLOP"], [1e12, " TFLOP"], [1e9, " GFLOP"], [1e6, " MFLOP"], [1e3, " kFLOP"], [1, " FLOP"]]],
 ]);
-const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
+// Not Intl.NumberFormat: loading its locale data takes a sixth of the time to a viewer's first picture.
+const grouped = (/** @type {number} */ amount) => amount.toFixed(0).replace(/\B(?=(\d{3})+$)/g, ",");
 
 function scaled(/** @type {number} */ value, /** @type {[number, string][]} */ steps) {
   const [size, suffix] = steps.find((step) => value >= step[0]) ?? steps.at(-1);
   const amount = value / size;
-  return (amount >= 100 ? WHOLE.format(amount) : Number(amount.toPrecision(3))) + suffix;
+  return (amount >= 100 ? grouped(amount) : Number(amount.toPrecision(3))) + suffix;
 }
 
 /** "share" is a fraction of one and "points" a difference of two shares. Unknown units read as counts. */
