@@ -52,6 +52,8 @@ class Summary(msgspec.Struct):
     samples: float | None = None  # how many samples a sampling profiler took; None where values are exact
     parts: Parts | None = None
     lines: NDArray[np.int32] | None = None  # each row's heaviest source line, or 0
+    # The rows' self and total values in further totals, by the total's name.
+    other_values: dict[str, tuple[NDArray[np.float64], NDArray[np.float64]]] = {}
 
     def pack(self) -> bytes:
         return packing.pack(self, VERSION)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol, cast, runtime_checkable
 
 import msgspec
 
 from hearth.inputs import Source
-from hearth.kinds import Document, Kind
+from hearth.kinds import Difference, Document, Kind, Model
 from hearth.options import Options
 from hearth.recognition import recognise
 from hearth.summary import Total
@@ -17,8 +17,18 @@ from hearth.summary import Total
 class Wanted(NamedTuple):
     """One call on a Document. `name` is the view's, or the export's extension."""
 
-    call: Literal["data", "report", "view", "export"]
+    call: Literal["data", "report", "view", "export", "pack"]
     name: str = ""
+
+
+KEPT = Wanted("pack")
+
+
+@runtime_checkable
+class KeepsDiffs(Protocol):
+    """A kind whose differences are costly to find, and so have a `pack()` for later views to start from."""
+
+    def unpack_diff(self, packed: bytes, base: Any, head: Any, options: Options) -> Difference: ...
 
 
 class Original(NamedTuple):
@@ -55,18 +65,24 @@ def read_upload(kinds: Sequence[Kind], original: Original, options: Options, com
 
 
 def render(
-    kind: Kind, sides: Sequence[bytes | Original], wanted: Sequence[Wanted], options: Options
+    kind: Kind, sides: Sequence[bytes | Original], wanted: Sequence[Wanted], options: Options, kept: bytes = b""
 ) -> dict[Wanted, bytes]:
     """One side, or a base and a head. Each is a packed model, or an upload to read with other options."""
     models = [
         kind.unpack(side) if isinstance(side, bytes) else kind.read(recognise(side.source(), [kind])[0], options)
         for side in sides
     ]
-    document: Document = kind.diff(models[0], models[1], options) if len(models) == 2 else models[0]
+    document: Document = models[0]
+    if kept and isinstance(kind, KeepsDiffs):
+        document = kind.unpack_diff(kept, models[0], models[1], options)
+    elif len(models) == 2:
+        document = kind.diff(models[0], models[1], options)
     return {each: _produce(document, each, options) for each in wanted}
 
 
 def _produce(document: Document, wanted: Wanted, options: Options) -> bytes:
+    if wanted == KEPT:
+        return cast(Model, document).pack()
     if wanted.call == "view":
         return document.view(wanted.name, options)
     if wanted.call == "export":

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from graphs.hlo.columns import Mask, chosen, sums_at
+from graphs.hlo.columns import Floats, Mask, chosen, sums_at
 from graphs.hlo.costs.traffic import result_sizes
 from graphs.hlo.model import Module
 from graphs.hlo.opcodes import BOOKKEEPING, COLLECTIVES, CONTROL_FLOW, ELEMENTWISE
@@ -96,7 +96,15 @@ def by_scope(module: Module, metric: str) -> dict[Scope, tuple[float, float]]:
 
 def summarise(module: Module) -> Summary:
     """A part of a module has no totals that compare with a whole one's, so it gives only its instructions."""
-    rows = by_scope(module, "" if module.partial else "flops")
     figures = [total for name, total in totals(module).items() if name == "instructions" or not module.partial]
-    own, within = np.array(list(rows.values()), dtype=np.float64).T
-    return Summary(figures, list(map(scope_name, rows)), [""] * len(rows), own, within)
+
+    def columns(rows: dict[Scope, tuple[float, float]], runs: int = 1) -> tuple[Floats, Floats]:
+        own, within = np.array(list(rows.values()), np.float64).T / runs
+        return own, within
+
+    rows = by_scope(module, "" if module.partial else "flops")
+    summary = Summary(figures, list(map(scope_name, rows)), [""] * len(rows), *columns(rows))
+    for total, metric, runs in (("bytes_executed", "bytes", 1), ("time", "time", profiled_runs(module))):
+        if metric in module.metrics and not module.partial:
+            summary.other_values[total] = columns(by_scope(module, metric), runs)
+    return summary

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from hearth.checks.totals import measure_total
 from hearth.history.models import Point, RowSlice
@@ -14,6 +15,7 @@ from hearth.reports import printable
 from hearth.runs.models import Artifact, StoredSummary
 from hearth.summary import Summary
 
+Values = NDArray[np.float64]
 DIGEST_ROWS = 120
 REST = ""  # the name of the row that holds all that a digest leaves out
 SLICES = 64
@@ -76,21 +78,30 @@ def digests_of(artifact_ids: Iterable[int]) -> dict[int, Summary]:
     return {pk: Summary.unpack(bytes(packed)) for pk, packed in stored}
 
 
-def row_values(artifact_ids: Sequence[int], name: str, file: str) -> dict[int, tuple[float, float, float]]:
-    """Each artifact's (self, total, whole) for one row. With no file, it is every row of that name."""
+def row_values(
+    artifact_ids: Sequence[int], name: str, file: str, other: str = ""
+) -> dict[int, tuple[float, float, float]]:
+    """Each artifact's (self, total, whole) for one row. With no file, it is every row of that name.
+
+    They are in the headline total, or in the `other` one for those artifacts that have it by row.
+    """
+
+    def columns(summary: Summary) -> tuple[Values, Values]:
+        return summary.other_values[other] if other else (summary.self_values, summary.total_values)
 
     def look_up(summary: Summary) -> tuple[float, float]:
         rows = [row for row, each in enumerate(summary.names) if each == name and file in ("", summary.files[row])]
-        return summary.self_values[rows].sum(), summary.total_values[rows].sum()
+        own, within = columns(summary)
+        return own[rows].sum(), within[rows].sum()
 
-    digests = digests_of(artifact_ids)
+    digests = {pk: each for pk, each in digests_of(artifact_ids).items() if other in ("", *each.other_values)}
     values = {pk: look_up(digest) for pk, digest in digests.items()}
     unsure = {pk for pk, digest in digests.items() if digest.names[-1:] == [REST] and name not in digest.names}
     sliced = dict(RowSlice.objects.filter(point__in=unsure, number=_slice_number(name)).values_list("point", "packed"))
     whole = StoredSummary.objects.filter(pk__in=unsure - sliced.keys()).values_list("pk", "packed")
     for pk, packed in chain(sliced.items(), whole.iterator(10)):
         values[pk] = look_up(Summary.unpack(bytes(packed)))
-    return {pk: (*values[pk], digest.self_values.sum()) for pk, digest in digests.items()}
+    return {pk: (*values[pk], columns(digest)[0].sum()) for pk, digest in digests.items()}
 
 
 def _slice_number(name: str) -> int:
@@ -99,7 +110,8 @@ def _slice_number(name: str) -> int:
 
 def _part(summary: Summary, rows: list[int]) -> Summary:
     names, files = [summary.names[row] for row in rows], [summary.files[row] for row in rows]
-    return Summary([], names, files, summary.self_values[rows], summary.total_values[rows])
+    others = {name: (own[rows], within[rows]) for name, (own, within) in summary.other_values.items()}
+    return Summary([], names, files, summary.self_values[rows], summary.total_values[rows], other_values=others)
 
 
 def _digest(summary: Summary) -> Summary:
@@ -112,4 +124,7 @@ def _digest(summary: Summary) -> Summary:
         digest.files.append("")
         digest.self_values = np.append(digest.self_values, summary.self_values.sum() - digest.self_values.sum())
         digest.total_values = np.append(digest.total_values, 0)
+        for name, (own, within) in digest.other_values.items():
+            rest = summary.other_values[name][0].sum() - own.sum()
+            digest.other_values[name] = np.append(own, rest), np.append(within, 0)
     return digest

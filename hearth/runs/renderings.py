@@ -132,6 +132,11 @@ class Render(Task):
         options = Options(subject.head.options).with_values(**self.options.values)
         needing_original = (option.name for option in kind.options if option.reading and not option.picks)
         reads_anew = self.wanted[0].call != "view" and any(map(self.options.all, needing_original))
+        kept, wanted = b"", self.wanted
+        if subject.base and isinstance(kind, work.KeepsDiffs) and not reads_anew:
+            earlier = Rendering.objects.filter(key=subject.key(work.KEPT, Options())).select_related("blob").first()
+            kept = blobs.read(earlier.blob) if earlier and earlier.blob else b""
+            wanted = wanted if kept or self.options.values else [*wanted, work.KEPT]
         with scratch_folder() as folder:
             sides = [
                 blobs.read(side.parsed)
@@ -139,7 +144,7 @@ class Render(Task):
                 else work.Original(blobs.save_compressed(side.original, Path(folder, side.public_id)), side.filename)
                 for side in subject.sides
             ]
-            return run_limited(work.render, kind, sides, self.wanted, options)
+            return run_limited(work.render, kind, sides, wanted, options, kept)
 
     def _store_error(self, status: int, error: str) -> None:
         for wanted in self.wanted:

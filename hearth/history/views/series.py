@@ -17,7 +17,7 @@ from hearth.history import curation, timeline
 from hearth.history.charts import LineChart, chart_of_total
 from hearth.history.forms import NameForm, RangeForm
 from hearth.history.models import Alert, series_url
-from hearth.history.points import row_values
+from hearth.history.points import digests_of, row_values
 from hearth.history.shifts import Shifts
 from hearth.history.timeline import WINDOW, Entry
 from hearth.runs.models import Artifact, Series
@@ -83,9 +83,13 @@ def row_page(request: HttpRequest, slug: str, series_id: int) -> HttpResponse:
     choice = choice if choice in ROW_VALUES else "total" if shown.series.is_exact else "total-share"
     context = shown.context() | {"name": name, "file": file, "choices": ROW_VALUES, "choice": choice}
     if shown.commits and name:
-        headline, is_share = shown.commits[-1].latest.totals[0], choice.endswith("share")
-        alike = [entry.pk for entry in shown.entries if entry.totals[0]["name"] == headline["name"]]
-        values = row_values(alike, name, file)
+        latest, is_share = shown.commits[-1].latest, choice.endswith("share")
+        others = digests_of([latest.pk])[latest.pk].other_values
+        totals = [latest.totals[0], *(total for total in latest.totals if total["name"] in others)]
+        charted = next((total for total in totals if total["name"] == request.GET.get("total")), totals[0])
+        alike = [entry.pk for entry in shown.entries if entry.totals[0]["name"] == totals[0]["name"]]
+        values = row_values(alike, name, file, "" if charted is totals[0] else charted["name"])
+        context |= {"totals": totals, "total": charted}
 
         def value_of(entry: Entry) -> float | None:
             own, total, whole = values.get(entry.pk, (0, 0, 0))
@@ -93,7 +97,7 @@ def row_page(request: HttpRequest, slug: str, series_id: int) -> HttpResponse:
 
         if any(total for _, total, _ in values.values()):
             chart = LineChart(
-                shown.commits, value_of, "share" if is_share else headline["unit"], is_exact=shown.series.is_exact
+                shown.commits, value_of, "share" if is_share else charted["unit"], is_exact=shown.series.is_exact
             )
             context |= {"chart": chart, "measured": ROW_VALUES[choice].lower()}
             if step := chart.latest_step:
