@@ -40,7 +40,7 @@ KIND = HloKind()
 
 
 def run(bench: Bench) -> None:
-    memory.collect_rarely()  # as a worker does
+    memory.tune_for_one_job()  # as a worker does
     python = os.environ.get("JAX_PYTHON")
     if not (bench.corpus / "hlo").is_dir():
         return bench.skip("HLO", "the corpus")

@@ -12,4 +12,4 @@ for kind in KINDS:
     kind.warm_up()
 # Otherwise each child's first collection touches, and so copies, all that was imported.
 gc.freeze()
-memory.collect_rarely()
+memory.tune_for_one_job()

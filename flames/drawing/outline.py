@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from flames.model import FrameKind, Indexes, Metric, Profile, Values
 
 THREAD, ROOT = len(FrameKind), len(FrameKind) + 1  # two more kinds of box
 MOST_THREADS_APART = 16
+SMALLEST = np.finfo(np.float64).smallest_subnormal
 
 
 @dataclass
@@ -33,7 +35,7 @@ def splits_threads(profile: Profile) -> bool:
 
 
 def drawable(metric: Metric) -> Values:
-    return np.maximum(metric.values, 0)
+    return np.maximum(metric.values, 0) if metric.values.min() < 0 else metric.values
 
 
 def first_of_each(keys: Iterable[Hashable]) -> Indexes:
@@ -63,18 +65,20 @@ def pruned(
     """
     frame_count, thread_count = len(profile.frames), len(profile.threads)
     threads = first_of_each(thread_names(profile)) + frame_count if splits_threads(profile) else [-1] * thread_count
-    parent, label, place = tree.merge(*_under_one_root(profile, same_frame, np.asarray(threads)), 1)
-    label[0] = frame_count + thread_count
-    totals = [tree.totals(parent, tree.sum_by(place[1:], values, len(parent))) for values in columns]
-    width = sum((total * scale for total, scale in zip(totals, scales, strict=True)), np.zeros(len(parent)))
-    kept = np.flatnonzero((width >= width[0] * least_share) & (width > 0) if width[0] else parent < 0)
+    parent, label = profile.parent, profile.frame
+    if thread_count > 1 or not np.array_equal(same_frame, np.arange(frame_count)):
+        parent, label, place = tree.merge(*_under_one_root(profile, same_frame, np.asarray(threads)), 1)
+        columns = [tree.sum_by(place[1:], values, len(parent)) for values in columns]
+    totals = [tree.totals(parent, values) for values in columns]
+    width = totals[0] if scales == [1] else reduce(np.add, map(np.multiply, totals, scales))
+    kept = np.flatnonzero(width >= max(width[0] * least_share, SMALLEST) if width[0] else parent < 0)
     if len(kept) > most:
         # A caller is at least as wide as its callee and comes before it, so a stable sort keeps every ancestor.
         kept = np.sort(kept[np.argsort(-width[kept], kind="stable")[:most]])
     parent = tree.select(parent, kept)
     order = tree.preorder(parent, -width[kept])
     selves = [np.maximum(total[kept] - tree.sum_by(parent, total[kept], len(kept)), 0)[order] for total in totals]
-    return _outline(parent, label[kept], order, selves)
+    return _outline(parent, np.append(np.int32(frame_count + thread_count), label[kept[1:]]), order, selves)
 
 
 def _under_one_root(

@@ -31,6 +31,8 @@ COMMANDS = {
     "build": "check",
 }
 EXIT_ERROR = 2
+# numba imports these if it can, which adds a tenth to its start. The server's libraries are what installs them.
+UNNEEDED_OFFLINE = ("cffi", "yaml")
 
 
 class LazyGroup(click.Group):
@@ -54,8 +56,16 @@ def main() -> None:
     # Starting a BLAS thread pool is a large part of importing NumPy, and nothing here multiplies matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     atexit.register(gc.freeze)  # or Python would look through all that was read on its way out
+    is_offline = len(sys.argv) > 1 and COMMANDS.get(sys.argv[1]) == "offline"
+    if is_offline:
+        sys.modules.update(dict.fromkeys(UNNEEDED_OFFLINE))  # type: ignore[arg-type]
     try:
-        sys.exit(hearth(prog_name="hearth", standalone_mode=False) or 0)
+        status = hearth(prog_name="hearth", standalone_mode=False) or 0
+        if is_offline:
+            # Nothing is left open, and taking LLVM and a large model apart is slower than drawing them.
+            sys.stdout.flush()
+            os._exit(status)
+        sys.exit(status)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(EXIT_ERROR)

@@ -71,7 +71,7 @@ def _folder_for_this_command() -> Path:
 
 
 def read_local(path: Path, options: Options) -> tuple[Kind, Model]:
-    memory.collect_rarely()
+    memory.tune_for_one_job()
     companions = [
         Source.from_path(local_file(Path(companion)))
         for option in OPTIONS.values()
