@@ -33,6 +33,9 @@ def watch(run: Run, **_: Any) -> None:
     if not run.pull_request and run.branch == run.project.default_branch:
         for series in Series.objects.filter(pk__in=run.points.values("series")).order_by("pk"):
             WatchSeries.enqueue_for(series)
+    else:
+        # The list of runs shows stored verdicts.
+        verdicts.CheckRun.enqueue_for(run, Priority.BACKGROUND)
 
 
 class WatchSeries(Task):

@@ -44,7 +44,8 @@ def test_an_exact_step_alerts_at_once_and_a_late_build_narrows_it(upload):
     upload(hlo(1), "step.hlo", commit="c", ancestor=["b", "a"])
     assert ranges() == [("a", "c")]
     upload(hlo(1), "step.hlo", commit="b", ancestor="a")
-    upload(hlo(2), "step.hlo", commit="d", ancestor="c", pull_request="1")
+    proposed = upload(hlo(2), "step.hlo", commit="d", ancestor="c", pull_request="1")
+    assert proposed.stored_check.verdict.verdict == "regressed"
     assert ranges() == [("a", "b")]
 
 
