@@ -52,7 +52,8 @@ class Model(Document, Protocol):
     @property
     def warnings(self) -> list[str]: ...
 
-    def pack(self) -> bytes: ...
+    def pack(self) -> bytes:
+        """A worker calls this after `summarise`, in a thread, while it makes the report and the first view."""
 
     def summarise(self, options: Options) -> "Summary": ...
 

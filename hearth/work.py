@@ -1,6 +1,7 @@
 """What a job's limited child does: read an upload, or render something from stored models. No database here."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, cast, runtime_checkable
@@ -59,9 +60,11 @@ def read_upload(kinds: Sequence[Kind], original: Original, options: Options, com
     source, (kind, *others) = recognise(original.source(), kinds, options.text("kind"))
     model = kind.read(source, options, [companion.source() for companion in companions])
     summary = model.summarise(options)
-    opening = {wanted: _produce(model, wanted, options) for wanted in opening_of(kind)}
+    with ThreadPoolExecutor(1) as beside:
+        packed = beside.submit(model.pack)  # mostly compressing, which leaves the interpreter free
+        opening = {wanted: _produce(model, wanted, options) for wanted in opening_of(kind)}
     other_kinds = [other.name for other in others]
-    return Reading(kind.name, other_kinds, model.format, model.pack(), summary.pack(), summary.totals, opening)
+    return Reading(kind.name, other_kinds, model.format, packed.result(), summary.pack(), summary.totals, opening)
 
 
 def render(

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from flames import jit, tree
 from flames.kind import ProfileKind
+from flames.model import FrameKind
 from flames.readers import folded, perf_script
 from flames.scanning import blocks, recent, stacks, strings
 from hearth.errors import LimitExceeded
@@ -101,6 +102,24 @@ def test_a_small_input_does_not_start_numba(hearth, tmp_path):
     assert done.returncode == 0
     assert "numpy" in done.stderr
     assert "numba" not in done.stderr
+
+
+def test_warming_up_loads_every_kernel_so_that_no_job_compiles():
+    script = """
+import gc
+from flames import jit
+from flames.kind import ProfileKind
+ProfileKind().warm_up()
+kernels = [each for each in gc.get_objects() if type(each) is jit.Kernel]
+print(len(kernels) > 5, [each.function.__name__ for each in kernels if each.compiled is None])
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert done.stdout == "True []\n", done.stderr
+
+
+def test_a_short_address_takes_no_kernel_mark_from_the_line_above(any_mode):
+    profile = reference.read("app 1 1.0: cycles:\n\t1 fffffffffffffff\n\t2 main\n").profile
+    assert {frame.kind for frame in profile.frames} == {FrameKind.NORMAL}
 
 
 @pytest.mark.parametrize("reader", [folded, perf_script])
