@@ -29,8 +29,9 @@ export class Camera {
   followSize() {
     const { clientWidth, clientHeight } = this.element;
     if (!clientWidth) return;
-    const [width, height] = this.screen ?? [clientWidth, clientHeight];
-    this.screen = [clientWidth, clientHeight];
+    // When it is the window that changes, as when a phone is turned, the middle stays instead.
+    const [width, height] = this.windowWidth === innerWidth ? this.screen : [clientWidth, clientHeight];
+    Object.assign(this, { screen: [clientWidth, clientHeight], windowWidth: innerWidth });
     this.x += (clientWidth - width) / 2 / this.scale;
     this.y += (clientHeight - height) / 2 / this.scale;
     this.apply();

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from django.contrib import messages
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
-from django.db.models.fields.json import KT
+from django.db.models.fields.json import KeyTextTransform
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -38,7 +38,7 @@ def run_list(request: HttpRequest, slug: str) -> HttpResponse:
     paginator = NewestFirst()
     paginator.page_size = RUNS_PER_PAGE
     alerted = Artifact.objects.filter(run=OuterRef("pk"), alerts__state="open")
-    runs = runs.annotate(outcome=KT("stored_check__content__verdict"), has_alert=Exists(alerted))
+    runs = runs.annotate(outcome=KeyTextTransform("verdict", "stored_check__content"), has_alert=Exists(alerted))
     runs = runs.prefetch_related(Prefetch("artifacts", with_headline_totals(Artifact.objects.all())))
     try:
         page = paginator.paginate_queryset(runs, Request(request))
