@@ -6,6 +6,7 @@ from statistics import median
 from typing import Any
 
 import numpy as np
+from django.conf import settings
 
 from hearth.accounts.models import Project
 from hearth.checks.judge import BASELINE_RUNS, adds
@@ -48,6 +49,8 @@ class WatchSeries(Task):
         if series is None:
             return
         entries = timeline.window(timeline.on_branch(series, series.project.default_branch))
+        # While old uploads are read again, the place where two readers meet would look like a step.
+        entries = [entry for entry in entries if entry.reader_version >= settings.KINDS[series.kind].reader_version]
         commits = timeline.in_order(entry for entry in entries if not entry.is_excluded)
         if not commits:
             return

@@ -33,6 +33,7 @@ class Entry(NamedTuple):
     commit: str
     ancestors: list[str]
     is_excluded: bool
+    reader_version: int
 
     def total(self, name: str) -> float | None:
         return next((total["value"] for total in self.totals if total["name"] == name), None)
@@ -42,6 +43,7 @@ ENTRY_FIELDS = (
     *("pk", "series_id", "time", "totals", "is_scanned"),
     *("artifact__public_id", "artifact__parsed_id", "artifact__measures"),
     *("run__public_id", "run__commit", "run__ancestors", "run__is_excluded"),
+    "artifact__reader_version",
 )
 
 

@@ -25,6 +25,7 @@ from hearth.options import Options
 from hearth.reports import quoted
 from hearth.runs import blobs, renderings
 from hearth.runs.models import Artifact, Blob, Run, Series, Status
+from hearth.runs.reading import ReadArtifact
 from hearth.web.problems import Problem
 
 RECENT_UPLOADS = 500
@@ -53,6 +54,13 @@ class Comparison:
             verdict.url = diff_url(verdict, next(iter(verdict.culprits + verdict.improvements), None))
         return verdict
 
+    @property
+    def outdated(self) -> list[int]:
+        """The artifacts that an older reader read than the others. Until they are read again, they do not compare."""
+        entries = self.heads + self.baseline.entries
+        newest = max(entry.reader_version for entry in entries)
+        return [entry.pk for entry in entries if entry.reader_version < newest]
+
     def _explain(self) -> list[Culprit]:
         sides = (self.baseline.entries[0], self.heads[-1])
         base, head = (blobs.read(Blob.objects.get(pk=side.parsed_id)) for side in sides)
@@ -78,6 +86,7 @@ class Plan:
             for series, baseline in baselines_for(run, heads).items()
         ]
         self.missing = self._missing_series()
+        self.outdated = [pk for comparison in self.comparisons for pk in comparison.outdated]
 
     @property
     def key(self) -> str:
@@ -140,7 +149,7 @@ class CheckRun(Task):
 
     def run(self) -> None:
         plan = self._plan()
-        if plan and not Check.objects.filter(run=plan.run, key=plan.key).exists():
+        if plan and not plan.outdated and not Check.objects.filter(run=plan.run, key=plan.key).exists():
             verdict = plan.verdict()
             with self.finishing():
                 store(plan, verdict)
@@ -170,10 +179,14 @@ def verdict_of(run: Run, wait: float) -> Verdict:
         stored_key = stored.key if stored else ""
         # A plan costs queries, so it is made again only once a worker has stored something.
         if awaited != stored_key and not _baseline_is_being_read(run):
-            if stored and stored_key == Plan(run).key:
+            plan = Plan(run)
+            if stored and stored_key == plan.key:
                 return stored.verdict
-            CheckRun.enqueue_for(run, Priority.SOMEONE_WAITS)
-            awaited = stored_key
+            for artifact in Artifact.objects.filter(pk__in=plan.outdated).select_related("run"):
+                ReadArtifact.enqueue_for(artifact)
+            if not plan.outdated:
+                CheckRun.enqueue_for(run, Priority.SOMEONE_WAITS)
+                awaited = stored_key
     raise Problem(503, "A worker is still checking this run. Ask again shortly.", retry_after=1)
 
 

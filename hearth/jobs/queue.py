@@ -52,12 +52,12 @@ class Task:
         rerun: bool = False,
         **arguments: Any,
     ) -> None:
-        """Adds nothing if the same job is unfinished. With `rerun`, one that has started does not count."""
+        """The same job, if unfinished, is only made more urgent. With `rerun`, one that has started does not count."""
         task = f"{cls.__module__}.{cls.__qualname__}"
         key = digest_of_json([task, arguments])
         same = Job.objects.filter(UNFINISHED, key=key)
         # The update also locks the waiting job, so that it cannot start before the caller's changes are committed.
-        if rerun and same.filter(state=State.QUEUED).update(priority=Least("priority", int(priority))):
+        if same.filter(state=State.QUEUED).update(priority=Least("priority", int(priority))):
             return
         if not rerun and same.exists():
             return

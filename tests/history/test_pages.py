@@ -108,10 +108,9 @@ def test_the_front_page_follows_a_new_budget(upload, person, project, work):
 
 @given(st.permutations(range(8)))
 def test_commits_come_in_the_order_of_ancestry_whatever_their_times(days):
+    blank = Entry(*[None] * len(Entry._fields))
     entries = [
-        Entry(
-            n, 1, datetime(2026, 1, 1 + day, tzinfo=UTC), [], False, "", 0, {}, f"r{n}", f"c{n}", [f"c{n - 1}"], False
-        )
+        blank._replace(pk=n, time=datetime(2026, 1, 1 + day, tzinfo=UTC), commit=f"c{n}", ancestors=[f"c{n - 1}"])
         for n, day in enumerate(days)
     ]
     assert [commit.label for commit in in_order(entries)] == [f"c{n}" for n in range(8)]

@@ -1,5 +1,8 @@
 import json
 
+from hearth.history.models import Alert
+from hearth.runs.models import StoredSummary
+from hearth.summary import Summary
 from tests.history.profiles import PROGRAM, SLOW, hlo
 
 
@@ -134,3 +137,14 @@ def test_each_series_of_a_run_gets_its_own_baseline(commit, check):
         run = commit(3, name=name, branch="topic", ancestor=["c2", "c1"], key="3")
     found = {each["name"]: [base["commit"] for base in each["baseline"]] for each in check(run)["artifacts"]}
     assert found == {"old": ["c1"], "new": ["c2"]}
+
+
+def test_a_better_reader_causes_no_regression_and_no_alert(upload, check, monkeypatch, settings):
+    old = upload(hlo(2), "step.hlo", commit="c1").artifacts.get()
+    summary = Summary.unpack(bytes(old.summary.packed))
+    for total in summary.totals:
+        total.value /= 2  # as if the old reader had missed half of the module
+    StoredSummary.objects.update(packed=summary.pack())
+    monkeypatch.setattr(settings.KINDS["hlo"], "reader_version", old.reader_version + 1)
+    assert check(upload(hlo(2), "step.hlo", commit="c2"))["verdict"] == "unchanged"
+    assert not Alert.objects.exists()
