@@ -19,7 +19,7 @@ from hearth.checks.judge import BASELINE_RUNS, Observation, judge
 from hearth.checks.noise import student_bound
 from hearth.options import Options
 from hearth.summary import Summary
-from profiler_site.cli.local import read_local
+from profiler_site.cli.reading import read_local
 
 GROUPS = {"rename": "renames and speed-ups", "speedup": "renames and speed-ups", "new_function": "a new function"}
 

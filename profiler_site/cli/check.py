@@ -14,7 +14,8 @@ from hearth.checks.verdict import BaselineRun, SeriesVerdict, Verdict
 from hearth.ci.detect import detect
 from hearth.errors import BadRequest, HearthError
 from hearth.options import Options
-from profiler_site.cli.local import INPUT, format_option, kind_options, options_from, print_json, read_local
+from profiler_site.cli.local import INPUT, format_option, kind_options, options_from, print_json
+from profiler_site.cli.reading import read_local
 
 if TYPE_CHECKING:
     from hearth.client import Client

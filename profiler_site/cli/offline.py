@@ -10,15 +10,8 @@ from hearth.errors import BadRequest
 from hearth.kinds import Document
 from hearth.options import Options
 from hearth.reports import printable
-from profiler_site.cli.local import (
-    INPUT,
-    format_option,
-    kind_options,
-    options_from,
-    print_json,
-    print_report,
-    read_local,
-)
+from profiler_site.cli.local import INPUT, format_option, kind_options, options_from, print_json, print_report
+from profiler_site.cli.reading import read_both, read_local
 
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
@@ -55,7 +48,7 @@ def render(path: Path, output: Path, **given: Any) -> None:
 def diff(base: Path, head: Path, output_format: str, output: Path | None, **given: Any) -> None:
     """Say what changed between two inputs of one kind."""
     options = options_from(given)
-    (kind, base_model), (head_kind, head_model) = read_local(base, options), read_local(head, options)
+    (kind, base_model), (head_kind, head_model) = read_both(base, head, options)
     if head_kind is not kind:
         raise BadRequest(f"Only inputs of one kind compare: {base} is {kind.name}, and {head} is {head_kind.name}.")
     difference = kind.diff(base_model, head_model, options)

@@ -23,7 +23,8 @@ from hearth.client import Client
 from hearth.errors import HearthError
 from hearth.units import format_value
 from profiler_site.cli import EXIT_ERROR
-from profiler_site.cli.local import INPUT, format_option, kind_options, local_file, options_from, print_json
+from profiler_site.cli.local import INPUT, format_option, kind_options, options_from, print_json
+from profiler_site.cli.reading import local_file
 from profiler_site.cli.remote import connect, note
 
 
