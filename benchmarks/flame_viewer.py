@@ -50,6 +50,7 @@ ACTIONS = {
     "search": (["[type=search]", r"module\d*7::.*3$"], BUDGET),
     "invert": (["[value=inverted]", 0], None),
     "table": (["[value=table]", 0], None),
+    "call graph": (["[value=calls]", 0], None),
 }
 
 

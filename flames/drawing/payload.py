@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from flames.drawing import outline
 from flames.drawing.colours import DARK_PALETTE, PALETTE, shade_of
@@ -19,6 +19,7 @@ from flames.names import function_of
 MOST_FIRST_NODES = 4000
 FIRST_LEAST_SHARE = 1 / 2000
 ALIGNMENT = 8
+LARGEST_EXACT = 2**53
 TRACE_FORMATS = ("xplane", "chrome-trace")  # in these, only an HLO instruction has a module
 
 
@@ -57,9 +58,10 @@ def times(profile: Profile) -> bytes:
 
 def _tree(subject: Subject, drawn: outline.Outline, selves: list[Values], *, complete: bool) -> bytes:
     profile, difference = subject.profile, subject.difference
-    labels = np.flatnonzero(np.bincount(drawn.label)).astype(np.int32)
-    functions, columns = _functions(profile, labels)
-    columns |= {"depth": drawn.depth, "frame": np.searchsorted(labels, drawn.label)}
+    is_used = np.zeros(drawn.label[0] + 1, bool)  # the root has the last label
+    is_used[drawn.label] = True
+    functions, columns = _functions(profile, np.flatnonzero(is_used).astype(np.int32))
+    columns |= {"depth": drawn.depth, "frame": (np.cumsum(is_used, dtype=np.int32) - 1).take(drawn.label)}
     sides = ("base", "self") if difference else ("self",)
     columns |= zip((f"{side}{index}" for index in range(len(subject.choices)) for side in sides), selves, strict=True)
     threads = zip(outline.thread_names(profile), profile.threads, strict=True) if complete else ()
@@ -131,20 +133,28 @@ def _unless_same(texts: list[str], usual: list[str]) -> list[str | int]:
 
 
 def _encode(header: dict[str, Any], columns: dict[str, ArrayLike]) -> bytes:
-    places, body = {}, bytearray()
+    places, steps, parts, offset = {}, {}, [], 0
     for name, given in columns.items():
-        column = _narrowest(np.asarray(given))
-        places[name] = (column.dtype.name, len(body), len(column))
-        body += column.tobytes() + bytes(-column.nbytes % ALIGNMENT)
-    text = msgspec.json.encode({**header, "columns": places})
+        column, steps[name] = _narrowest(np.asarray(given))
+        places[name] = (column.dtype.name, offset, len(column))
+        padding = bytes(-column.nbytes % ALIGNMENT)
+        parts += [column.data, memoryview(padding)]
+        offset += column.nbytes + len(padding)
+    text = msgspec.json.encode({**header, "columns": places, "steps": steps})
     text += b" " * (-(4 + len(text)) % ALIGNMENT)
-    return len(text).to_bytes(4, "little") + text + body
+    return b"".join([len(text).to_bytes(4, "little"), text, *parts])
 
 
-def _narrowest(column: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
-    """No column has a negative number."""
-    largest = column.max(initial=0)
-    if largest >= 2**32:
-        return column.astype(np.float64)
-    narrow = column.astype(np.min_scalar_type(int(largest)))
-    return narrow if (narrow == column).all() else column
+def _narrowest(column: NDArray[Any]) -> tuple[NDArray[Any], int]:
+    """The column in the smallest type that holds it, and what to multiply it by, such as a sampling period."""
+    largest, step = column.max(initial=0), 1
+    if column.min(initial=0) < 0 or largest >= LARGEST_EXACT:
+        return column.astype(np.float64), 1
+    if column.dtype.kind == "f":
+        values = column[column > 0]
+        if (np.floor(values) != values).any():
+            return column.astype(np.float64), 1
+        step = int(np.gcd.reduce(values.astype(np.int64))) or 1
+    if largest // step >= 2**32:
+        return column.astype(np.float64), 1
+    return (column / step if step > 1 else column).astype(np.min_scalar_type(int(largest // step))), step

@@ -86,6 +86,47 @@ def test_search_and_totals_cover_frames_too_narrow_to_draw(viewer):
     assert viewer.rows()[3] == ["needle"]
 
 
+def test_the_first_picture_works_while_the_whole_tree_is_late_or_fails(viewer, page):
+    stacks = {f"main;step{number}": 1 for number in range(5000)} | {"main;big;left": 30_000, "main;big;right": 15_000}
+    viewer.open(profile_of(stacks))
+    page.evaluate(
+        """async () => {
+          const [{ mount }, { Host }] = await Promise.all([import("flames/viewer.js"), import("hearth/host.js")]);
+          const host = new Host({});
+          const held = () => new Promise((give, fail) => Object.assign(window, { give, fail }));
+          host.view = async (name) => (name === "tree" && (await held()), new Host({}).view(name));
+          await mount(document.querySelector("main"), host);
+        }"""
+    )
+    assert viewer.tooltip("main") == "main Total 100.0% 50,000 samples"
+    viewer.click("right")
+    assert (viewer.rows()[3], viewer.text(".flames-details")) == (["right"], "Loading the whole profile…")
+    page.evaluate("fail(new Error('No worker.'))")
+    assert viewer.text("[role=alert]") == "No worker. Try again"
+    viewer.press("Try again")
+    page.fill("[type=search]", "step")
+    page.wait_for_selector(".flames-stage[inert]")
+    page.evaluate("setTimeout(() => give(), 100)")
+    page.wait_for_selector("[data-complete=true]")
+    assert (viewer.rows()[3], viewer.text("output")) == (["right"], "10.0% in 5,000 functions")
+
+
+def test_values_reach_the_browser_exactly_and_a_negative_line_does_no_harm(viewer, page):
+    columns = [[250_000, 750_000], [0.25, 3], [3, 2**40], [2.0**80, 2.0**81], [2**33, 2**34]]
+    builder = Builder("pprof")
+    for number, values in enumerate(columns):
+        metric = builder.metric(f"metric{number}", "count")
+        for name, value in zip("ab", values, strict=True):
+            builder.add(builder.stack([builder.frame(name, "a.go", -1)]), value, metric)
+    viewer.open(builder.finish())
+    script = """async () => {
+      const [{ readProfile }, { Host }] = await Promise.all([import("flames/payload.js"), import("hearth/host.js")]);
+      const { metrics } = await readProfile(await new Host({}).view("first"));
+      return metrics.map(({ values }) => [...values].filter(Boolean));
+    }"""
+    assert page.evaluate(script) == columns
+
+
 def test_inverted_sandwich_and_table(viewer, page):
     viewer.open(profile_of(SHOP), "view=inverted")
     assert viewer.rows()[1:3] == [["read", "Draw", "parse", "idle"], ["parse", "render", "render", "main"]]

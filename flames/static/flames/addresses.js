@@ -17,14 +17,19 @@ export function addressOf(/** @type {Branch} */ branch) {
   return path.length ? [path.length, step(branch), ...steps].join(".") : "";
 }
 
-/** The branch at `address`, or `top` where there is none. */
+const heaviest = (/** @type {Branch[]} */ branches) => branches.reduce((a, b) => (b.weight > a.weight ? b : a));
+
+/**
+ * The branch at `address`, or `top` where there is none. An address from the pruned first picture does not name
+ * the forks whose light branches were pruned, so an unnamed fork takes its heaviest branch.
+ */
 export function branchAt(/** @type {Branch} */ top, /** @type {string} */ address) {
   const [depth, last, ...steps] = address.split(".");
   let branch = top;
-  for (let taken = 0; branch && branch.depth < Number(depth);) {
-    const { children } = branch;
-    const wanted = children.length > 1 && steps[taken++];
-    branch = wanted === false ? children[0] : children.find((child) => step(child) === wanted);
+  for (let taken = 0; branch.depth < Number(depth) && branch.children.length;) {
+    const named = branch.children.length > 1 && branch.children.find((child) => step(child) === steps[taken]);
+    if (named) taken++;
+    branch = named || heaviest(branch.children);
   }
-  return branch && step(branch) === last ? branch : top;
+  return step(branch) === last ? branch : top;
 }

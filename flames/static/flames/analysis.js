@@ -6,7 +6,7 @@ import { huesByPackage } from "./colours.js";
 import { Kind } from "./payload.js";
 import { Marks, matching, named } from "./search.js";
 import { lengthOf, valuesIn } from "./timeline.js";
-import { CallTree } from "./tree.js";
+import { CallTree, bothTotals } from "./tree.js";
 
 /** Two rising numbers from "A~B", or null. */
 export function parsePair(/** @type {string} */ text) {
@@ -91,11 +91,17 @@ export class Analysis {
     return this.byShare && head && base ? head / base : 1;
   }
 
-  /** From a base value to a head value: in points of the total, or in the metric's unit. */
-  change(/** @type {number} */ base, /** @type {number} */ head) {
-    if (!this.byShare) return head - base;
-    const change = head / (this.whole.head || 1) - base / (this.whole.base || 1);
-    return Math.abs(change) < 1e-12 ? 0 : change;
+  /**
+   * From a base value to a head value: in points of the total, or in the metric's unit. A loop should take it once.
+   * @returns {(base: number, head: number) => number}
+   */
+  get change() {
+    if (!this.byShare) return (base, head) => head - base;
+    const { whole } = this;
+    return (base, head) => {
+      const change = head / (whole.head || 1) - base / (whole.base || 1);
+      return Math.abs(change) < 1e-12 ? 0 : change;
+    };
   }
 
   get #columns() {
@@ -123,12 +129,15 @@ export class Analysis {
 
   /** @returns {CallTree} */
   get tree() {
-    return this.#keep("tree", [this.#filters, this.metric, String(this.range)], () => this.#treeWith(this.#filters));
+    const { metric, range, times } = this;
+    return this.#keep("tree", [this.#filters, metric, times && range ? String(range) : ""], () =>
+      this.#treeWith(this.#filters),
+    );
   }
 
   #treeWith(/** @type {import("./tree.js").Filters} */ filters) {
-    const { range, metric, profile } = this;
-    const columns = range ? [valuesIn(this.times, range, profile.depth.length, metric.sampled)] : this.#columns;
+    const { range, times, metric, profile } = this;
+    const columns = times && range ? [valuesIn(times, range, profile.depth.length, metric.sampled)] : this.#columns;
     return new CallTree(profile, columns, filters);
   }
 
@@ -165,8 +174,7 @@ export class Analysis {
     return this.#keep("selected", [tree, this.#state("select", "in")], () => {
       const rows = named(profile.functions, host.get("select"));
       if (!rows.length) return null;
-      const { head, base } = this.sums;
-      const weight = (row) => head.total[row] + (base?.total[row] ?? 0);
+      const weight = (row) => bothTotals(this.sums, row);
       const row =
         rows.find((candidate) => profile.functions.files[candidate] === host.get("in")) ??
         rows.reduce((best, candidate) => (weight(candidate) > weight(best) ? candidate : best));

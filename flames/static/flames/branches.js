@@ -8,32 +8,26 @@
  * @property {boolean} byLine each line of a function gets its own branch
  * @property {boolean} byName siblings go by name; otherwise the heaviest is first
  *
- * @typedef {Arrangement & {upward: boolean, column: "self" | "total", slots: Int32Array}} Growth
+ * @typedef {Arrangement & {upward: boolean, column: "self" | "total", keys: Int32Array, tally: Tally}} Growth
  */
 
 export class Branch {
   /** @param {Growth} growth @param {Branch | null} parent */
-  constructor(growth, parent, frame) {
+  constructor(growth, parent, frame, head, base) {
     this.growth = growth;
     this.parent = parent;
     this.depth = parent ? parent.depth + 1 : 0;
     /** The heaviest of the frames that it joins. */
     this.frame = frame;
-    this.head = 0;
-    this.base = 0;
+    this.function = growth.tree.profile.frames.functions[frame];
+    this.head = head;
+    this.base = base;
+    /** In a diff both sides count, so code that vanished keeps a width. */
+    this.weight = head + base * growth.baseScale;
     /** Its members are places `first` to `end` of `nodes`; each weighs as much as the node at that place of `origins`. */
     this.nodes = this.origins = null;
     this.first = this.end = 0;
     this.grown = null;
-  }
-
-  get function() {
-    return this.growth.tree.profile.frames.functions[this.frame];
-  }
-
-  /** In a diff both sides count, so code that vanished keeps a width. */
-  get weight() {
-    return this.head + this.base * this.growth.baseScale;
   }
 
   /** @returns {Branch[]} */
@@ -76,7 +70,8 @@ export class Branch {
       const node = this.nodes[member];
       for (let child = node + 1; child < node + size[node]; child += size[child]) callees.push(child);
     }
-    return join(this, callees, callees);
+    const nodes = new Int32Array(callees);
+    return join(this, nodes, nodes);
   }
 
   #callers() {
@@ -87,60 +82,89 @@ export class Branch {
   }
 }
 
-/** The children of `parent`, one for each function among `nodes`. The root and weightless nodes are left out. */
-function join(/** @type {Branch} */ parent, nodes, origins) {
-  const { growth } = parent;
-  const { tree, slots, column } = growth;
-  const keys = growth.byLine ? tree.frame : tree.function;
-  const [heads, bases] = [tree.head[column], tree.base?.[column]];
-  const children = [];
-  const heaviest = [];
-  const owners = new Int32Array(nodes.length);
-  for (let place = 0; place < nodes.length; place++) {
-    const node = nodes[place];
-    const head = heads[origins[place]];
-    const base = bases ? bases[origins[place]] : 0;
-    if (node <= 0 || head + base <= 0) continue;
-    const slot = (slots[keys[node]] ||= children.push(new Branch(growth, parent, 0)));
-    const child = children[slot - 1];
-    if (!(heaviest[slot - 1] >= head + base)) {
-      heaviest[slot - 1] = head + base;
-      child.frame = tree.frame[node];
+/** Sums by key, which is a function or a frame. One tree reuses it for each of its branches. */
+class Tally {
+  constructor(/** @type {number} */ keyCount) {
+    [this.head, this.base, this.heaviest] = [0, 0, 0].map(() => new Float64Array(keyCount));
+    [this.count, this.heaviestNode] = [0, 0].map(() => new Int32Array(keyCount));
+  }
+
+  /** Adds up `nodes`, and gives the keys that it met. The root and weightless nodes become 0 in `nodes`. */
+  add(
+    /** @type {Growth} */ { tree, keys, column },
+    /** @type {Int32Array} */ nodes,
+    /** @type {Int32Array} */ origins,
+  ) {
+    const [heads, bases] = [tree.head[column], tree.base?.[column]];
+    const { head, base, heaviest, heaviestNode, count } = this;
+    const met = [];
+    for (let place = 0; place < nodes.length; place++) {
+      const node = nodes[place];
+      const ownHead = heads[origins[place]];
+      const ownBase = bases ? bases[origins[place]] : 0;
+      if (node <= 0 || ownHead + ownBase <= 0) {
+        nodes[place] = 0;
+        continue;
+      }
+      const key = keys[node];
+      if (!count[key]++) met.push(key);
+      head[key] += ownHead;
+      base[key] += ownBase;
+      if (ownHead + ownBase <= heaviest[key]) continue;
+      heaviest[key] = ownHead + ownBase;
+      heaviestNode[key] = node;
     }
-    child.head += head;
-    child.base += base;
-    child.end++;
-    owners[place] = slot;
+    return met;
   }
-  const sortedNodes = new Int32Array(nodes.length);
-  const sortedOrigins = origins === nodes ? sortedNodes : new Int32Array(nodes.length);
-  let taken = 0;
-  for (const child of children) {
-    slots[growth.byLine ? child.frame : child.function] = 0;
-    child.nodes = sortedNodes;
-    child.origins = sortedOrigins;
-    child.first = taken;
-    taken += child.end;
-    child.end = child.first;
+
+  clear(/** @type {number[]} */ keys) {
+    for (const key of keys) this.head[key] = this.base[key] = this.heaviest[key] = this.count[key] = 0;
   }
+}
+
+/** A counting sort: `next` holds the next free place for each key. */
+function distribute(keys, next, nodes, origins, sortedNodes, sortedOrigins) {
   for (let place = 0; place < nodes.length; place++) {
-    if (!owners[place]) continue;
-    const member = children[owners[place] - 1].end++;
+    if (!nodes[place]) continue;
+    const member = next[keys[nodes[place]]]++;
     sortedNodes[member] = nodes[place];
     sortedOrigins[member] = origins[place];
   }
+}
+
+/** The children of `parent`, one for each function among `nodes`. */
+function join(/** @type {Branch} */ parent, /** @type {Int32Array} */ nodes, /** @type {Int32Array} */ origins) {
+  const { growth } = parent;
+  const { tree, tally, keys } = growth;
+  const met = tally.add(growth, nodes, origins);
+  const sortedNodes = new Int32Array(nodes.length);
+  const sortedOrigins = origins === nodes ? sortedNodes : new Int32Array(nodes.length);
+  let taken = 0;
+  const children = met.map((key) => {
+    const child = new Branch(growth, parent, tree.frame[tally.heaviestNode[key]], tally.head[key], tally.base[key]);
+    child.nodes = sortedNodes;
+    child.origins = sortedOrigins;
+    child.first = taken;
+    child.end = taken += tally.count[key];
+    tally.count[key] = child.first;
+    return child;
+  });
+  distribute(keys, tally.count, nodes, origins, sortedNodes, sortedOrigins);
+  tally.clear(met);
   // Functions are numbered in the order of their names.
   return children.sort((a, b) => (growth.byName ? 0 : b.weight - a.weight) || a.function - b.function);
 }
 
 function top(/** @type {Arrangement} */ arrangement, /** @type {Int32Array} */ nodes, upward, column = "total") {
   const { tree } = arrangement;
-  const slots = new Int32Array(tree.profile.frames.functions.length);
-  const branch = new Branch({ ...arrangement, upward, column, slots }, null, tree.frame[nodes[0] ?? 0]);
+  const keys = arrangement.byLine ? tree.frame : tree.function;
+  const growth = { ...arrangement, upward, column, keys, tally: new Tally(tree.profile.frames.functions.length) };
+  const [head, base] = [tree.head, tree.base].map((side) =>
+    side ? nodes.reduce((sum, node) => sum + side.total[node], 0) : 0,
+  );
+  const branch = new Branch(growth, null, tree.frame[nodes[0] ?? 0], head, base);
   branch.nodes = branch.origins = nodes;
   branch.end = nodes.length;
-  branch.head = branch.sum(tree.head.total);
-  branch.base = tree.base ? branch.sum(tree.base.total) : 0;
   return branch;
 }
 
@@ -156,6 +180,6 @@ export function inverted(/** @type {Arrangement} */ arrangement) {
   const root = top(arrangement, Int32Array.of(0), true, "self");
   const everyNode = new Int32Array(arrangement.tree.count);
   for (let node = 0; node < everyNode.length; node++) everyNode[node] = node;
-  root.grown = join(root, everyNode, everyNode.slice());
+  root.grown = join(root, everyNode, everyNode);
   return root;
 }

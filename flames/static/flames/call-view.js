@@ -28,25 +28,24 @@ function boxFigures(/** @type {Analysis} */ analysis, /** @type {number[]} */ se
 }
 
 /** A function's "self" or "total" as its head and base values. */
-const valuesOf = (/** @type {Analysis} */ { callGraph: { sums } }, sum, row) => [
-  sums.head[sum][row],
-  sums.base?.[sum][row],
-];
+const valuesOf = (sums, sum, row) => [sums.head[sum][row], sums.base?.[sum][row]];
 
-function sizeOf(/** @type {Analysis} */ analysis, sum, row) {
-  const [head, base] = valuesOf(analysis, sum, row);
-  return analysis.profile.diff ? Math.abs(analysis.change(base, head)) : head;
+/** Gives a function's "self" or "total", or in a diff the size of its change. */
+function sizer(/** @type {Analysis} */ { callGraph, change }, /** @type {string} */ sum) {
+  const { head, base } = callGraph.sums;
+  return (/** @type {number} */ row) => (base ? Math.abs(change(base[sum][row], head[sum][row])) : head[sum][row]);
 }
 
 function blocksOf(/** @type {Analysis} */ analysis) {
   const { host, profile, found, selected, callGraph } = analysis;
-  const { rows, recursive } = callGraph;
+  const { rows, sums, recursive } = callGraph;
   const [selfStrength, totalStrength] = ["self", "total"].map((sum) => {
-    const most = Math.max(...rows.map((row) => sizeOf(analysis, sum, row))) || 1;
-    return (row) => Math.sqrt(sizeOf(analysis, sum, row) / most);
+    const size = sizer(analysis, sum);
+    const most = Math.max(...rows.map(size)) || 1;
+    return (row) => Math.sqrt(size(row) / most);
   });
   return rows.map((row) => {
-    const [self, total] = ["self", "total"].map((sum) => valuesOf(analysis, sum, row));
+    const [self, total] = ["self", "total"].map((sum) => valuesOf(sums, sum, row));
     const title = [
       profile.functions.shown[row],
       figureText(analysis, "Total", ...total),
@@ -86,7 +85,7 @@ function arrowsOf(/** @type {Analysis} */ analysis, blocks) {
       to: blockOf.get(callee),
       thickness: 1 + (THICKEST_ARROW - 1) * (weight / callGraph.calls[0].weight) ** 0.7,
       // Where the arrow brings all of its callee's total, the box already has the figure.
-      label: label === brief(analysis, ...valuesOf(analysis, "total", callee)) ? "" : label,
+      label: label === brief(analysis, ...valuesOf(callGraph.sums, "total", callee)) ? "" : label,
       title: `${ends}\n${figureText(analysis, "Total", head, base)}`,
       classes: `${isIndirect ? "indirect" : ""} ${profile.diff ? changeClass(analysis.change(base, head)) : ""}`,
     };
@@ -97,7 +96,8 @@ function arrowsOf(/** @type {Analysis} */ analysis, blocks) {
 function caption(/** @type {Analysis} */ analysis) {
   const { host, profile, selected, callGraph } = analysis;
   const { rows, sums, hiddenCalls } = callGraph;
-  const selfOf = (some) => some.reduce((sum, row) => sum + sizeOf(analysis, "self", row), 0);
+  const size = sizer(analysis, "self");
+  const selfOf = (some) => some.reduce((sum, row) => sum + size(row), 0);
   const covered = formatValue(selfOf(rows) / (selfOf(sums.rows) || 1), "share");
   const isAll = rows.length === sums.rows.length;
   const resize = (label, count, disabled) =>
@@ -126,7 +126,7 @@ export class CallView {
       this.scroller.addEventListener(type, ({ target }) => this.#highlight(this.#blockAt(target)));
     }
     const showAgain = () => this.element.parentNode && this.show(this.analysis);
-    new ResizeObserver(showAgain).observe(this.element);
+    new ResizeObserver(() => this.#room.join() === this.drawnIn || showAgain()).observe(this.element);
     darkScheme.addEventListener("change", showAgain);
   }
 
@@ -138,7 +138,7 @@ export class CallView {
     [this.analysis, this.graph] = [analysis, analysis.callGraph];
     line.replaceChildren(...caption(analysis));
     line.children[pressed]?.focus();
-    if (!scroller.clientWidth) return;
+    if (!scroller.clientWidth) return void (this.drawnIn = "");
     const { scrollLeft, scrollTop } = scroller;
     this.#draw(analysis);
     const centre = this.blocks.find(({ row }) => row === analysis.selected?.row);
@@ -150,13 +150,14 @@ export class CallView {
   }
 
   #draw(/** @type {Analysis} */ analysis) {
-    const { sheet, scroller } = this;
+    const { sheet } = this;
     const blocks = (this.blocks = blocksOf(analysis));
     sheet.style.zoom = 1;
     sheet.replaceChildren(...blocks.map(({ element }) => element));
     for (const block of blocks) [block.width, block.height] = [block.element.offsetWidth, block.element.offsetHeight];
     this.arrows = arrowsOf(analysis, blocks);
-    const [width, height] = [scroller.clientWidth, scroller.clientHeight - 2];
+    const [width, height] = this.#room;
+    this.drawnIn = [width, height].join();
     const size = layOutLayers(blocks, this.arrows, { width: (width - SIDE_ROOM) / SMALLEST_READABLE_SCALE, height });
     for (const { element, x, y, width } of blocks) {
       Object.assign(element.style, { left: `${x - width / 2}px`, top: `${y}px` });
@@ -164,6 +165,11 @@ export class CallView {
     sheet.prepend(drawArrows(this.arrows, size));
     const fitting = Math.min(1, width / size.width, height / size.height);
     sheet.style.zoom = analysis.host.get("fit") ? fitting : Math.max(fitting, SMALLEST_READABLE_SCALE);
+  }
+
+  /** Rounding must not bring a scroll bar, so a little height is kept back. */
+  get #room() {
+    return [this.scroller.clientWidth, this.scroller.offsetHeight - 2];
   }
 
   #blockAt(/** @type {Element} */ target) {

@@ -1,4 +1,5 @@
 // The call graph: which functions are worth a box, and how much flows between them.
+import { bothTotals } from "./tree.js";
 
 /**
  * @typedef {import("./tree.js").CallTree} CallTree
@@ -31,7 +32,7 @@ function callsBetween(/** @type {CallTree} */ tree, /** @type {number[]} */ rows
   for (let node = 1; node < count; node++) {
     const [caller, callee] = [nearest[parent[node]], places[functions[node]]];
     nearest[node] = callee < 0 ? caller : callee;
-    if (caller < 0 || callee < 0 || !(head.total[node] || base?.total[node])) continue;
+    if (caller < 0 || callee < 0 || !bothTotals(tree, node)) continue;
     const pair = caller * rows.length + callee;
     numbers[pair] ||= calls.push({ caller: rows[caller], callee: rows[callee], head: 0, base: 0, isIndirect: false });
     const call = calls[numbers[pair] - 1];

@@ -7,9 +7,9 @@ import { changeText, rangeText, shareText } from "./wording.js";
 
 /** The page's headline was written for the default metric, so another gets a sentence of its own. */
 function otherMetricNote(/** @type {Analysis} */ analysis) {
-  const { metric, profile, whole, sums } = analysis;
+  const { metric, profile, whole, sums, change } = analysis;
   const selves = (row) => [sums.base.self[row], sums.head.self[row]];
-  const moved = (row) => Math.abs(analysis.change(...selves(row)));
+  const moved = (row) => Math.abs(change(...selves(row)));
   const row = sums.rows.reduce((most, next) => (moved(next) > moved(most) ? next : most), sums.rows[0]);
   const growth = whole.base ? formatChange(whole.head / whole.base - 1, "share") : "none in the base";
   const name = h("code", {}, profile.functions.labels[row]);

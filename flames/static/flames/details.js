@@ -7,6 +7,7 @@ import { heaviestLines } from "./lines.js";
 import { Kind } from "./payload.js";
 import { exactPattern } from "./search.js";
 import { zoomedBranch } from "./stage.js";
+import { bothTotals } from "./tree.js";
 import { pathEnd } from "./wording.js";
 
 /**
@@ -22,7 +23,7 @@ function meantCall(/** @type {Analysis} */ analysis) {
   const zoomed = (view === "graph" || view === "sides") && zoomedBranch(analysis);
   if (zoomed && zoomed.function === selected.row) return { branch: zoomed, isZoomed: true };
   if (!selected.nodes.length) return {};
-  const weight = (node) => tree.head.total[node] + (tree.base?.total[node] ?? 0);
+  const weight = (node) => bothTotals(tree, node);
   const stack = tree.stackOf(selected.nodes.reduce((a, b) => (weight(b) > weight(a) ? b : a)));
   const holds = (node) => (child) => child.nodes.subarray(child.first, child.end).includes(node);
   return { branch: stack.reduce((branch, node) => branch.children.find(holds(node)), analysis.top("graph")) };

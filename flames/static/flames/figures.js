@@ -71,6 +71,8 @@ function branchFigures(/** @type {Analysis} */ analysis, /** @type {import("./br
   }
   return [
     figure(analysis, "Total", branch.head, branch.base),
-    figure(analysis, "Self", branch.sum(tree.head.self), tree.base && branch.sum(tree.base.self)),
+    // In the pruned first picture, self would include the callees that were pruned.
+    tree.profile.complete &&
+      figure(analysis, "Self", branch.sum(tree.head.self), tree.base && branch.sum(tree.base.self)),
   ];
 }

@@ -48,7 +48,7 @@ export function legend(/** @type {Analysis} */ analysis) {
     : `${valueText(analysis, whole.head)} in all`;
   const isMerged = profile.diff && (view === "graph" || view === "inverted");
   const hint = isMerged ? "A frame is as wide as base and head together. Its strong part is the change." : HINTS[view];
-  const missing = profile.complete && host.get("select") && `This profile has no function named ${host.get("select")}.`;
+  const missing = host.get("select") && `This profile has no function named ${host.get("select")}.`;
   return [
     h("div", { class: "flames-line" }, h("b", {}, totals), entries(analysis)),
     h("div", { class: `flames-line ${missing ? "caution" : "muted flames-hint"}` }, missing || hint),

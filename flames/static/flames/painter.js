@@ -22,6 +22,7 @@ export class Painter {
     this.profile = analysis.profile;
     this.found = analysis.found;
     this.selected = analysis.selected;
+    this.change = analysis.change;
     this.packageHues = analysis.packageHues;
     this.height = rowHeight > 5 ? rowHeight - 1 : rowHeight;
     this.font = `${rowHeight < 18 ? 11 : 12}px ${theme.font}`;
@@ -117,7 +118,7 @@ export class Painter {
   #fillChange(/** @type {import("./branches.js").Branch} */ branch, left, top, width) {
     const { context, theme, side } = this;
     const base = branch.base * branch.growth.baseScale;
-    const change = this.analysis.change(branch.base, branch.head) ? branch.head - base : 0;
+    const change = this.change(branch.base, branch.head) ? branch.head - base : 0;
     const direction = change > 0 ? "worse" : "better";
     const own = { base, head: branch.head }[side] ?? branch.weight;
     const isSlight = Math.abs(change) < 0.02 * branch.weight;
@@ -134,7 +135,7 @@ export class Painter {
   /** Gives the width that it took. */
   #writeChange(branch, left, top, width) {
     const hasRoom = width >= NARROWEST_BOX_WITH_CHANGE && this.height >= LOWEST_LABELLED_ROW;
-    if (!hasRoom || !this.analysis.change(branch.base, branch.head)) return 0;
+    if (!hasRoom || !this.change(branch.base, branch.head)) return 0;
     const text = changeText(this.analysis, branch.base, branch.head);
     this.#slant(false);
     const taken = this.context.measureText(text).width + PADDING;

@@ -43,7 +43,13 @@ async function decode(/** @type {Response} */ response) {
   const header = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
   const column = (/** @type {string} */ name) => {
     const [type, offset, count] = header.columns[name];
-    return new ARRAYS[type](buffer, 4 + length + offset, count);
+    // What each number is a multiple of. Views that were stored before there were steps have none.
+    const step = header.steps?.[name] ?? 1;
+    const stored = new ARRAYS[type](buffer, 4 + length + offset, count);
+    if (step === 1) return stored;
+    const values = new Float64Array(count);
+    for (let row = 0; row < count; row++) values[row] = stored[row] * step;
+    return values;
   };
   return { header, column };
 }

@@ -1,5 +1,6 @@
 // Finds functions by pattern or by name, and says where in the tree they are.
 import { Kind } from "./payload.js";
+import { bothTotals } from "./tree.js";
 
 /** @typedef {import("./payload.js").Functions} Functions */
 
@@ -53,7 +54,7 @@ export class Marks {
   constructor(tree, chosen) {
     this.tree = tree;
     this.chosen = chosen;
-    this.nodes = tree.outermost(chosen).filter((node) => tree.head.total[node] || tree.base?.total[node]);
+    this.nodes = tree.outermost(chosen).filter((node) => bothTotals(tree, node));
   }
 
   /** The value of all the stacks that hold a marked function. */
@@ -76,11 +77,11 @@ export class Marks {
 
   #flagBelow() {
     const { chosen, tree } = this;
-    const { count, parent, size, head, base, function: functions } = tree;
+    const { count, parent, size, function: functions } = tree;
     const flags = new Uint8Array(count);
     for (const first of this.nodes) {
       for (let node = first; node < first + size[first]; node++) {
-        if (!chosen[functions[node]] || !(head.total[node] || base?.total[node])) continue;
+        if (!chosen[functions[node]] || !bothTotals(tree, node)) continue;
         for (let above = node; above >= 0 && !flags[above]; above = parent[above]) flags[above] = 1;
       }
     }

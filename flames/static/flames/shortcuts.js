@@ -17,7 +17,7 @@ export function bindShortcuts(/** @type {import("./toolbar.js").Toolbar} */ tool
     toolbar.search.select();
   };
   const zoomOut = () => {
-    if (!toolbar.analysis.profile.complete || !host.get("zoom")) return;
+    if (!host.get("zoom")) return;
     const branch = zoomedBranch(toolbar.analysis);
     host.set({ zoom: addressOf(branch.parent ?? branch), span: "" });
   };

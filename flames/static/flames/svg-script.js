@@ -64,11 +64,13 @@ function zoom(index) {
 }
 
 function matcher() {
+  const folded = (text) => (ignoresCase ? text.toLowerCase() : text);
+  const holdsText = (name) => folded(name).includes(folded(pattern));
   try {
     const regex = new RegExp(pattern, ignoresCase ? "i" : "");
-    return (name) => regex.test(name) || name.includes(pattern);
+    return (name) => regex.test(name) || holdsText(name);
   } catch {
-    return (name) => name.includes(pattern);
+    return holdsText;
   }
 }
 

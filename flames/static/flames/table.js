@@ -38,10 +38,10 @@ function valueColumns(/** @type {Analysis} */ analysis) {
 
 /** @returns {Column[]} */
 function changeColumns(/** @type {Analysis} */ analysis) {
-  const { sums } = analysis;
+  const { sums, change: between } = analysis;
   return Object.entries(SUMS).flatMap(([key, title]) => {
     const [base, head] = [sums.base[key], sums.head[key]];
-    const change = (row) => analysis.change(base[row], head[row]);
+    const change = (row) => between(base[row], head[row]);
     const largest = sums.rows.reduce((most, row) => Math.max(most, Math.abs(change(row))), 0) || 1;
     const sideColumn = (side) => ({
       key: `${side}-${key}`,

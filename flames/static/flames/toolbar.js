@@ -2,6 +2,7 @@
 import { h } from "../hearth/dom.js";
 import { chips } from "./chips.js";
 import { displayMenu, filterMenu, menu, threadMenu } from "./menus.js";
+import { bothTotals } from "./tree.js";
 import { changeText, plural, shareText } from "./wording.js";
 
 /** @typedef {import("./analysis.js").Analysis} Analysis */
@@ -102,9 +103,8 @@ export class Toolbar {
   selectMatch(/** @type {number} */ step) {
     const { analysis } = this;
     if (!analysis.profile.complete || !analysis.found) return;
-    const { head, base } = analysis.sums;
-    const weight = (row) => head.total[row] + (base?.total[row] ?? 0);
-    const rows = foundRows(analysis).sort((a, b) => weight(b) - weight(a));
+    const { sums } = analysis;
+    const rows = foundRows(analysis).sort((a, b) => bothTotals(sums, b) - bothTotals(sums, a));
     const place = rows.indexOf(analysis.selected?.row);
     if (rows.length)
       analysis.host.set(analysis.selecting(rows.at(place < 0 ? 0 : (place + step) % rows.length)), { replace: true });

@@ -15,6 +15,10 @@ import { CollapsedStack, restorePreorder } from "./recursion.js";
  * @typedef {{self: Float64Array, total: Float64Array}} Side the values of one profile, per node or per function
  */
 
+/** The total of a node of a tree, or of a function in its sums. In a diff, base and head count together. */
+export const bothTotals = ({ head, base }, /** @type {number} */ place) =>
+  head.total[place] + (base?.total[place] ?? 0);
+
 export class CallTree {
   #sums;
 
@@ -63,7 +67,7 @@ export class CallTree {
     const { kinds } = this.profile.functions;
     const rows = [];
     for (let row = 0; row < kinds.length; row++) {
-      if (kinds[row] < Kind.PLACEHOLDER && (head.total[row] || base?.total[row])) rows.push(row);
+      if (kinds[row] < Kind.PLACEHOLDER && bothTotals({ head, base }, row)) rows.push(row);
     }
     return (this.#sums = { head, base, rows });
   }

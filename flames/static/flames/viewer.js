@@ -11,7 +11,7 @@ export const stylesheets = ["flames/viewer.css"];
 
 /** With any of these in the URL, the pruned tree would give a wrong picture or wrong sums. */
 const NEEDS_WHOLE_TREE =
-  "view metric zoom span search focus hide merge only collapse thread threads range lines order colour".split(" ");
+  "view metric search focus hide merge only collapse thread threads range lines order colour".split(" ");
 
 const painted = () => new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
 
@@ -28,31 +28,39 @@ export async function mount(element, host, { onSelect, actions } = {}) {
   const root = h("div", { class: "flames" }, toolbar.element, stage.element, foot);
   let loadingTimes = null;
   let announced = "null";
+  let failure = null;
 
+  /** A large profile's views are made on request, so they can take seconds, or fail. */
   async function load(/** @type {() => Promise<void>} */ task) {
+    failure = null;
     try {
       await task();
     } catch (error) {
-      root.prepend(h("p", { class: "notice worse", role: "alert" }, error.message));
-      return;
+      const retry = () => {
+        load(task);
+        render();
+      };
+      const again = h("button", { class: "quiet", onclick: retry }, "Try again");
+      failure = h("p", { class: "notice worse", role: "alert" }, error.message, " ", again);
     }
     render();
   }
 
+  const waitingFor = (/** @type {string} */ what) =>
+    failure ?? h("p", { class: "muted", role: "status" }, `Loading ${what}…`);
+
   function render() {
     const { complete } = analysis.profile;
+    const needsTree = !complete && NEEDS_WHOLE_TREE.some((state) => host.get(state));
+    const needsTimes = complete && !analysis.allTimes && Boolean(analysis.view === "timeline" || analysis.range);
     toolbar.showState(analysis);
-    if (!complete && NEEDS_WHOLE_TREE.some((state) => host.get(state))) {
-      if (!stage.element.firstChild) stage.say("Loading the whole profile…");
-      return;
-    }
-    if (!analysis.allTimes && (analysis.view === "timeline" || analysis.range)) {
+    stage.element.inert = needsTree || needsTimes;
+    if (needsTimes)
       loadingTimes ??= load(async () => void (analysis.allTimes = await readTimes(await host.view("times"))));
-      stage.say("Loading the times…");
-      return;
-    }
+    if (stage.element.inert) return foot.replaceChildren(waitingFor(needsTree ? "the whole profile" : "the times"));
     toolbar.showResults(analysis);
-    foot.replaceChildren(...(complete || !analysis.selected ? details(analysis, actions) : []));
+    const lacksDetails = !complete && (failure || host.get("select"));
+    foot.replaceChildren(...(lacksDetails ? [waitingFor("the whole profile")] : details(analysis, actions)));
     stage.show(analysis);
     root.dataset.complete = complete;
     if (!onSelect || !complete) return;
