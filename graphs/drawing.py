@@ -9,7 +9,7 @@ State = dict[str, str | list[str]]
 
 Tone = Literal[
     "plain", "grey", "slate", "brown", "yellow", "peach", "orange", "green", "purple",
-    "deep-blue", "deep-green", "deep-red",
+    "deep-blue", "deep-green",
     "heat-1", "heat-2", "heat-3", "heat-4",
     "added", "removed", "changed",
 ]  # fmt: skip

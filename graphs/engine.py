@@ -3,7 +3,6 @@
 import os
 import re
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -12,8 +11,6 @@ from typing import IO, Any
 from hearth.errors import UnreadableInput
 
 SYNTAX_ERROR = re.compile(r"syntax error in line (\d+) ?(.{0,120})")
-# Standard error belongs to the whole process, and a diff reads its two sides in threads.
-ONE_AT_A_TIME = threading.Lock()
 
 
 def parse(dot: str) -> Any:
@@ -51,8 +48,8 @@ def lay_out(dot: str) -> bytes | None:
 
 @contextmanager
 def _captured_errors() -> Iterator[IO[bytes]]:
-    with ONE_AT_A_TIME, tempfile.TemporaryFile() as errors:
-        original = os.dup(2)
+    original = os.dup(2)
+    with tempfile.TemporaryFile() as errors:
         os.dup2(errors.fileno(), 2)
         try:
             yield errors

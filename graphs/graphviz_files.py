@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
@@ -13,7 +13,9 @@ from graphs.drawing import Stroke
 from hearth.errors import UnreadableInput
 from hearth.markup import read_markup, text_of
 
-DOT_START = re.compile(r'^[ \t]*(?:strict\s+)?(?:di)?graph\s*(?:"(?:[^"\\\n]|\\.)*"|[\w.]+)?\s*\{', re.I | re.M)
+GRAPH = r'(?:strict\s+)?(?:di)?graph\s*(?:"(?:[^"\\\n]|\\.)*"|[\w.]+)?\s*\{'
+# The second is for a graph that follows a logger's prefix.
+DOT_STARTS = (rf"(?im)^[ \t]*{GRAPH}", rf"(?<= ){GRAPH}")
 HTML_TAG = re.compile(r"</?(?:b|i|u|br|font|table|tr|td)\b[^<>]*>", re.I)
 HTML_BREAK = re.compile(r"<br\b[^<>]*>|</tr>", re.I)
 ESCAPE = re.compile(r"\\(.)")
@@ -30,9 +32,7 @@ class SketchNode:
     url: str = ""
     fill: str = ""
     border: str = ""
-    font_colour: str = ""
     dashed: bool = False
-    shape: str = ""  # as DOT names it; from an SVG, "box", "ellipse" or "diamond"
     cluster: str = ""
 
 
@@ -43,7 +43,6 @@ class SketchEdge:
     labels: list[str] = field(default_factory=list)
     tooltip: str = ""
     stroke: Stroke = "solid"
-    hollow: bool = False
     back: bool = False  # the arrow is drawn at the source
 
 
@@ -57,7 +56,6 @@ class SketchCluster:
 
 @dataclass
 class Sketch:
-    name: str
     label: str  # its lines are joined by line feeds
     nodes: list[SketchNode] = field(default_factory=list)
     edges: list[SketchEdge] = field(default_factory=list)
@@ -66,9 +64,10 @@ class Sketch:
 
 
 def read_dot(text: str) -> Sketch:
-    start = found.start() if (found := DOT_START.search(text)) else 0
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
+    start = next((found.start() for pattern in DOT_STARTS if (found := re.search(pattern, text))), 0)
     graph = engine.parse("\n" * text.count("\n", 0, start) + text[start:].replace("\0", ""))
-    sketch = Sketch(graph.name or "", "\n".join(_label_lines(_attributes(graph.handle)("label"))))
+    sketch = Sketch("\n".join(_label_lines(_attributes(graph.handle)("label"))))
     homes = _read_dot_clusters(graph, sketch)
     for node in graph.nodes_iter():
         get, name = _attributes(node.handle), str(node)
@@ -80,9 +79,7 @@ def read_dot(text: str) -> Sketch:
                 url=get("URL") or get("href"),
                 fill=get("fillcolor"),
                 border=get("color"),
-                font_colour=get("fontcolor"),
                 dashed="dashed" in get("style"),
-                shape=get("shape") or "ellipse",
                 cluster=homes.get(name, ""),
             )
         )
@@ -95,7 +92,6 @@ def read_dot(text: str) -> Sketch:
                 [line for name in ("label", "headlabel", "taillabel") for line in _label_lines(get(name))],
                 tooltip="\n".join(_plain_lines(get("tooltip"))),
                 stroke="dotted" if "dotted" in get("style") else "dashed" if "dashed" in get("style") else "solid",
-                hollow=get("arrowhead") in ("empty", "onormal"),
                 back=get("dir") == "back",
             )
         )
@@ -141,7 +137,7 @@ def read_svg(text: str) -> Sketch:
     root = read_markup(text, "svg", warnings, holding="""class=["']node""")
     graph = next(_groups(root, "graph"), root)
     label = "\n".join(_svg_lines(graph.findall("text") + graph.findall("g[@id='a_graph0']/a/text")))
-    sketch = Sketch(_title(graph), label, warnings=warnings)
+    sketch = Sketch(label, warnings=warnings)
     frames: dict[str, Bounds] = {}
     for group in _groups(root, "cluster"):
         bounds = _bounds(group)
@@ -157,19 +153,15 @@ def read_svg(text: str) -> Sketch:
 
 
 def _svg_node(group: Element, frames: dict[str, Bounds]) -> SketchNode:
-    outline, texts = _outline(group), list(group.iter("text"))
-    corners = NUMBER.findall(outline.get("points", ""))
-    is_diamond = len(corners) == 10 and len(set(corners[1::2])) == 3
+    outline = _outline(group)
     return SketchNode(
         _title(group),
-        _svg_lines(texts),
+        _svg_lines(group.iter("text")),
         tooltip=_link(group, "title"),
         url=_link(group, "href"),
         fill=outline.get("fill", ""),
         border=next((part.get("stroke", "") for part in group.iter() if part.get("stroke", "none") != "none"), ""),
-        font_colour=texts[0].get("fill", "") if texts else "",
         dashed="stroke-dasharray" in outline.attrib,
-        shape="ellipse" if outline.tag == "ellipse" else "diamond" if is_diamond else "box",
         cluster=_around(_bounds(group), frames) if frames else "",
     )
 
@@ -182,7 +174,6 @@ def _svg_edge(group: Element, source: str, target: str) -> SketchEdge:
         [text_of(text).strip() for text in group.iter("text")],
         tooltip=_link(group, "title"),
         stroke="solid" if not dashes else "dotted" if dashes.startswith("1,") else "dashed",
-        hollow=any(arrow.get("fill") == "none" for arrow in group.iter("polygon")),
     )
 
 
@@ -212,7 +203,7 @@ def _outline(group: Element) -> Element:
     return next((part for part in group.iter() if part.tag in OUTLINES), group)
 
 
-def _svg_lines(texts: Iterator[Element] | list[Element]) -> list[str]:
+def _svg_lines(texts: Iterable[Element]) -> list[str]:
     """A line whose font changes is several elements at one height."""
     lines = ("".join(map(text_of, runs)) for _, runs in groupby(texts, lambda text: text.get("y")))
     return [line.replace("\xa0", " ").strip() for line in lines if line.strip()]

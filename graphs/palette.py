@@ -15,7 +15,7 @@ class Colours(NamedTuple):
     text: str = INK
 
 
-# Down to deep-red these are XLA's own, which its users already read.
+# Down to deep-green these are XLA's own, which its users already read.
 BOX_COLOURS: dict[Tone, Colours] = {
     "plain": Colours("#ffffff", "#9e9e9e"),
     "grey": Colours("#f1f0ee", "#b9b4ac", "#55514a"),
@@ -28,7 +28,6 @@ BOX_COLOURS: dict[Tone, Colours] = {
     "purple": Colours("#e1bee7", "#af8eb5"),
     "deep-blue": Colours("#1565c0", "#003c8f", PAPER),
     "deep-green": Colours("#2e7d32", "#005005", PAPER),
-    "deep-red": Colours("#b71c1c", "#7f0000", PAPER),
     "heat-1": Colours("#fef1de", "#cdb695"),
     "heat-2": Colours("#fdd7a8", "#cf9f62"),
     "heat-3": Colours("#f9a869", "#c2712f"),

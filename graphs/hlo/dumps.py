@@ -6,6 +6,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from graphs.hlo.readers import FORMATS, format_of
+from graphs.hlo.readers.signatures import module_text
 
 if TYPE_CHECKING:
     from hearth.archives import Archive
@@ -20,7 +21,7 @@ EXTENSIONS = "|".join(extension for format in FORMATS for extension in format.ex
 LOOSE = re.compile(rf"\.(?:{EXTENSIONS}){COMPRESSED}$")
 PROFILE = re.compile(rf"(?:xplane\.pb|trace\.json){COMPRESSED}$")
 SOURCE_CODE = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx")
-ALLOCATION = re.compile(r"^allocation \d+: (?:0x[0-9a-f]+, )?size (\d{1,18})", re.M)
+ALLOCATION = re.compile(r"allocation (\d{1,9}): (?:0x[0-9a-f]+, )?size (\d{1,18})")
 OPTIMISED = "after_optimizations"
 
 
@@ -70,7 +71,11 @@ def allocated_bytes(archive: "Archive", member: Member) -> int | None:
     path = posixpath.join(folder, name.partition(member.stage)[0] + member.stage + "-buffer-assignment.txt")
     if path not in archive.sizes:
         return None
-    return min(sum(map(int, ALLOCATION.findall(archive.source(path).read_text()))), 2**63 - 1) or None
+    sizes = {int(number): int(size) for number, size in ALLOCATION.findall(module_text(archive.source(path)))}
+    # They are numbered from 0. With one missing the sum would be wrong, and the estimate serves better.
+    if max(sizes, default=0) != len(sizes) - 1:
+        return None
+    return min(sum(sizes.values()), 2**63 - 1) or None
 
 
 def _order(match: re.Match[str]) -> tuple[int, int]:

@@ -207,10 +207,15 @@ class Module(msgspec.Struct, dict=True):
 
     def find_computation(self, name: str) -> int:
         """The entry, if the name is empty."""
-        names = [computation.name for computation in self.computations]
-        if name and name.removeprefix("%") not in names:
-            raise BadRequest(f"There is no computation {quoted(name)}. The entry is {quoted(names[self.entry])}.")
-        return names.index(name.removeprefix("%")) if name else self.entry
+        place = self._computation_places.get(name.removeprefix("%")) if name else self.entry
+        if place is None:
+            entry = self.computations[self.entry].name
+            raise BadRequest(f"There is no computation {quoted(name)}. The entry is {quoted(entry)}.")
+        return place
+
+    @cached_property
+    def _computation_places(self) -> dict[str, int]:
+        return {computation.name: place for place, computation in reversed(list(enumerate(self.computations)))}
 
     def find_instruction(self, name: str, prefer: int | None = None) -> int:
         """By id, COMPUTATION/NAME or bare name. Of several with one name, that in `prefer` or the entry is meant."""

@@ -26,20 +26,21 @@ def as_svg(dot):
 def test_dot_and_its_svg_read_alike(read):
     sketch = read(DOT)
     assert sketch.label == "The title"
-    assert [(node.id, node.lines, node.shape, node.dashed, node.cluster, node.url) for node in sketch.nodes] == [
-        ("a", ["a.1", "x < y"], "diamond", True, "cluster_outer", ""),
-        ("b->c", ["dir/", "name.h"], "box", False, "cluster_inner", "b.html"),
-        ("d", ["d"], "ellipse", False, "", ""),
+    assert [(node.id, node.lines, node.dashed, node.cluster, node.url) for node in sketch.nodes] == [
+        ("a", ["a.1", "x < y"], True, "cluster_outer", ""),
+        ("b->c", ["dir/", "name.h"], False, "cluster_inner", "b.html"),
+        ("d", ["d"], False, "", ""),
     ]
     assert (sketch.nodes[0].fill, sketch.nodes[0].tooltip) == ("#b71c1c", "one\ntwo")
-    assert [(edge.source, edge.target, edge.labels, edge.stroke, edge.hollow) for edge in sketch.edges] == [
-        ("a", "b->c", ["1"], "solid", True),
-        ("b->c", "d", ["ctrl"], "dotted", False),
+    assert [(edge.source, edge.target, edge.labels, edge.stroke) for edge in sketch.edges] == [
+        ("a", "b->c", ["1"], "solid"),
+        ("b->c", "d", ["ctrl"], "dotted"),
     ]
     assert [(each.lines, each.parent) for each in sketch.clusters] == [(["Fused f"], ""), (["inner"], "cluster_outer")]
 
 
-def test_a_title_and_crlf_change_nothing():
+def test_a_title_a_loggers_prefix_and_other_spaces_change_nothing():
+    assert read_dot("I0101 dump.cc:12] " + DOT.replace("  ", "\xa0 ")) == read_dot(DOT)
     assert read_dot(("From the build:\n\n" + DOT).replace("\n", "\r\n")) == read_dot(DOT)
 
 

@@ -5,6 +5,7 @@ import pytest
 from graphs.hlo.kind import HloKind
 from graphs.hlo.views.changes import ChangesExplorer
 from graphs.hlo.views.explorer import ModuleExplorer
+from graphs.hlo.views.outline import Outline
 from hearth.errors import BadRequest
 from hearth.inputs import Source
 from hearth.options import Options
@@ -166,3 +167,13 @@ def test_a_large_inner_computation_has_groups_of_its_own(tmp_path):
     page = json.loads(read(tmp_path, text).view("graph", Options({"computation": "inner"})))
     panels = dict(page["panels"])
     assert sum(int(dict(panels[box["select"]]["facts"])["Operations"]) for box in page["drawing"]["boxes"]) == 120
+
+
+def test_an_arrow_through_a_tuple_comes_from_its_own_element(tmp_path):
+    lines = ["x = f32[4] parameter(0)"]
+    lines += [f'{name} = f32[4] negate(x), metadata={{op_name="f/{name}/neg"}}' for name in "ab"]
+    lines += ["both = (f32[4], f32[4]) tuple(a, b)", "held = (f32[4], f32[4]) opt-barrier(both)"]
+    lines += ["second = f32[4] get-tuple-element(held), index=1", "user = f32[4] abs(second)"]
+    module = read(tmp_path, "ENTRY e {\n" + "\n".join(lines) + "\n}").module
+    links = Outline(module, module.entry).links.tolist()
+    assert [(module.ids[maker], module.ids[user], size) for maker, user, size in links] == [("b", "user", 16)]

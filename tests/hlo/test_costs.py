@@ -28,6 +28,32 @@ def test_a_fusion_moves_only_its_inputs_and_result():
     assert data["peak_bytes"] == 512 + 1024 + 2 * 512
 
 
+@pytest.mark.parametrize("is_fused", [False, True])
+@pytest.mark.parametrize(
+    ("work", "alone", "fused"),
+    [
+        ("r = f32[2] slice(a), slice={[0:2]}", 8 + 8, 8 + 8),
+        ("c = f32[100] bitcast(a) r = f32[2] dynamic-slice(c, i)", 8 + 4 + 8, 8 + 4 + 8),
+        ("r = f32[100] dynamic-update-slice(a, u, i)", 8 + 4 + 8, 8 + 4 + 8),
+        ("d = f32[100] dynamic-update-slice(a, u, i) r = f32[10,10] bitcast(d)", 8 + 4 + 8, 8 + 4 + 8),
+        ("n = f32[2] negate(u) m = f32[2] add(n, u) r = (f32[2], f32[2]) tuple(n, m)", 16 + 24, 8 + 16),
+        ("r = f32[100] scatter(a, i, u)", 4 + 3 * 8, 400 + 4 + 8 + 400),
+    ],
+)
+def test_only_the_bytes_that_are_touched_count(work, alone, fused, is_fused):
+    inputs = "a = f32[100] parameter(0) u = f32[2] parameter(1) i = s32[] parameter(2)"
+    text = f"f {{ {inputs} {work} }}" + is_fused * f" ENTRY e {{ {inputs} r = f32[] fusion(a, u, i), calls=f }}"
+    assert info(text)["bytes_executed"] == (fused if is_fused else alone)
+
+
+def test_a_conditional_costs_its_heaviest_branch_and_holds_its_memory():
+    data = info("""light { p = f32[8] parameter(0) n = f32[8] negate(p) }
+      heavy { p = f32[8] parameter(0) n = f32[8] negate(p) m = f32[8] add(n, n) }
+      ENTRY e { i = s32[] parameter(0) x = f32[8] parameter(1)
+        c = f32[8] conditional(i, x, x, x), branch_computations={light, heavy, light} }""")
+    assert (data["flops_executed"], data["bytes_executed"], data["peak_bytes"]) == (16, 5 * 32, 36 + 32 + 64)
+
+
 @pytest.mark.parametrize(
     ("text", "trips"),
     [

@@ -173,3 +173,19 @@ def test_a_new_line_is_not_blamed_for_more_products_at_an_old_one():
     base = layered(("tanh", "tanh", 1), ("dot", "dot_general", 2))
     head = layered(("tanh", "tanh", 1), ("abs", "abs", 2), *[("dot", "dot_general", 3)] * 2)
     assert [culprit.line for culprit in diff(base, head).culprits()] == [3, 2]
+
+
+def test_the_headline_leads_with_the_cause_however_many_findings_there_are():
+    base = layered(("tanh", "tanh", 1), ("negate", "neg", 2))
+    summary = diff(base, layered(("sine", "tanh", 1), ("abs", "neg", 2))).data(NONE)["summary"]
+    assert (
+        summary == "`tanh` became `sine` in `f/one` (m.py:1), with 3 smaller findings. FLOPs and bytes are unchanged."
+    )
+
+
+def test_swapped_fusions_are_one_change_and_not_two_new_insides():
+    text = """f { p = f32[4] parameter(0) r = f32[4] tanh(p) } g { p = f32[4] parameter(0) r = f32[4] abs(p) }
+      ENTRY e { x = f32[4] parameter(0) a = f32[4] fusion(x), calls=f b = f32[4] fusion(x), calls=g
+        d = f32[4] subtract(a, b) }"""
+    data = diff(text, text.replace("(a, b)", "(b, a)")).data(NONE)
+    assert (size(data), data["changed"]) == (1, [{"base": "d", "head": "d", "fields": ["operands"]}])

@@ -29,6 +29,19 @@ def test_the_main_optimised_module_is_the_default():
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "allocated"),
+    [
+        ("  allocation 0:\xa0size 40,\r\n\x1b[1mallocation 1: size 2,\r\n", 42),
+        ("allocation 0: size 40,\nallocation 1: sighs 2,\nallocation 2: size 2,\n", None),
+    ],
+    ids=["pasted", "damaged"],
+)
+def test_what_xla_allocates_is_right_or_absent(text, allocated):
+    files = FILES | {f"{STEP}.sm_8.0_gpu_after_optimizations-buffer-assignment.txt": text}
+    assert read(tar(files)).module.allocated_bytes == allocated
+
+
 def test_a_stored_dump_still_has_every_module_and_pass():
     stored = KIND.unpack(read(DUMP).pack())
     assert stored.data(Options({"module": "loop"}))["root"] == "loop"

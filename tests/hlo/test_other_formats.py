@@ -1,3 +1,5 @@
+from textwrap import indent
+
 import pytest
 
 from graphs.hlo.readers.proto_schema import messages
@@ -35,6 +37,25 @@ def test_stablehlo_has_costs_scopes_and_lines():
     product = module.plain_opcodes.index("dot")
     assert module.scopes[product] == ("jit(f)", "while", "body", "jit(square)", "inner")
     assert str(module.source(product)) == "/app/model.py:7"
+
+
+@pytest.mark.parametrize("text", [STABLEHLO, STABLEHLO.partition("\n")[2], DOT], ids=["locations", "mlir", "dot"])
+@pytest.mark.parametrize(
+    "paste",
+    [
+        lambda text: indent(text, "    "),
+        lambda text: text.replace(" ", "\xa0"),
+        lambda text: f"Here:\n```\n{text}```\n",
+    ],
+    ids=["indented", "non-breaking", "fenced"],
+)
+def test_a_pasted_module_keeps_its_scopes_and_lines(text, paste):
+    assert read(paste(text)).report(NONE) == read(text).report(NONE)
+
+
+@pytest.mark.parametrize("text", [STABLEHLO.partition("\n")[2], DOT], ids=["mlir", "dot"])
+def test_a_module_may_follow_a_loggers_prefix(text):
+    assert info("I0101 dump.cc:12] " + text) == info(text)
 
 
 def test_stablehlo_diffs_by_structure():

@@ -15,7 +15,7 @@ VALUE = r"%[\w.$\-]++"
 OPERATION = re.compile(
     rf'(?:((?:{VALUE}(?::\d{{1,6}})?\s*+,?\s*+|(?!))++)=\s*+)?"?(module|return|call|[a-z]\w*+\.[\w.]++)(?![\w.])"?(?!\s*+=)'
 )
-ALIAS = re.compile(r"^(#[\w.]++) = loc\((.*)\)[ \t]*+$", re.M)
+ALIAS = re.compile(r"^[ \t]*+(#[\w.]++) = loc\((.*)\)[ \t]*+$", re.M)
 CODE = re.compile(rf'(?:[^"/]++|{STRING}|/(?!/)|(?!))*+')
 STRINGS = re.compile(ANY_STRING)
 TYPE_PART = re.compile(r"tensor<((?:[\d?]++x|(?!))*+)(?:complex<(\w++)>|!quant\.\w++<(\w++)|(\w++))|(!\w++\.token)")

@@ -9,13 +9,16 @@ MODULE_START = rf"(?m)HloModule(?<![\w\"`]HloModule)[ \t]++%?({NAME})(?=[ \t\r]*
 COMPUTATION_START = (
     rf"(?m)^[ \t]*+(?:ENTRY\s++)?%?{NAME}[ \t]*+(?:\([^\n]*)?\{{\s*+(?:ROOT\s++)?%?{NAME}\s*+=\s*+\(*+[a-z]\w*+\["
 )
-MLIR_START = r'(?m)^[ \t]*+(?:module\b[^\n]*\{|func\.func\s[^\n@]*+@|"(?:builtin\.module|func\.func)"\()'
+MLIR_START = (
+    r'(?m)^[ \t]*+(?:module\b[^\n]*\{|func\.func\s[^\n@]*+@|"(?:builtin\.module|func\.func)"\()'
+    r"|(?<=[\]:] )module @[\w.$\-]++ (?:attributes )?\{"  # after a logger's prefix
+)
 MLIR_DIALECT = r"\b(?:stablehlo|mhlo|chlo)\.\w"
 LOCATIONS_FIRST = r"(?m)^[ \t]*+#loc\d*+ = loc\("
 LENGTH = rb"[\x80-\xff]{0,4}[\x00-\x7f]"
 # A module's name, perhaps its entry's, then a computation with a name and an instruction that has a name.
 MODULE_PROTO = rb"\n%b[ -~]{1,2000}?(?:\x12%b[ -~]{1,2000}?)?\x1a%b\n%b[ -~]{1,2000}?\x12%b\n" % ((LENGTH,) * 5)
-XLA_DOT = r"(?m)^[ \t]*+digraph G \{\s*+rankdir\s*+=\s*+TB;\s*+compound\s*+=\s*+true;"
+XLA_DOT = r"digraph G \{\s*+rankdir\s*+=\s*+TB;\s*+compound\s*+=\s*+true;"
 XLA_SVG_NODE = r"<title>\d{6,}</title>"
 DRAWN_SHAPE = r"[>(](?:pred|token|[sufc]\d++|bf16|f8\w++)\[[\d,]*+\]"
 
@@ -35,7 +38,7 @@ def is_proto(source: Source) -> bool:
 
 
 def is_xla_dot(source: Source) -> bool:
-    return _has(source, "Computation ", XLA_DOT)
+    return _has(source, "Computation", XLA_DOT)
 
 
 def is_drawing(source: Source) -> bool:

@@ -38,6 +38,7 @@ class ModuleExplorer:
     def __init__(self, module: Module, *, unlimited: bool = False) -> None:
         self.module, self.unlimited = module, unlimited
         self._outline = cache(partial(Outline, module))
+        self._module_panel = cache(panels.module_panel)
         self._dataflow = cache(partial(Dataflow, module))
 
     def page(self, options: Options) -> Page:
@@ -106,7 +107,7 @@ class ModuleExplorer:
             if size <= LARGEST_OFFERED_WHOLE and len(outline.roots) == 1:
                 page.actions.append(Link(f"Draw its {plural(size, 'instruction')}", {"full": "1", "open": ""}))
         if colouring.metric:
-            page.start = panels.module_panel(outline, colouring.metric)
+            page.start = self._module_panel(outline, colouring.metric)
         return page
 
     def _neighbourhood(self, preferred: int, options: Options) -> Page:

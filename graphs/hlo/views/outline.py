@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from graphs.hlo.model import Module
 from graphs.hlo.opcodes import BOOKKEEPING, CONTROL_FLOW
 from graphs.hlo.scopes import Scope, scope_name
-from graphs.hlo.shapes import parse_shape
 from hearth.units import plural
 
 MOST_PARTS = 20
@@ -105,24 +104,30 @@ class Outline:
         """A row of maker, user and bytes per value that passes between steps, through any tuples and parameters."""
         module, is_step = self.module, set(self.steps)
         makers: dict[int, Sequence[int]] = {}
+        elements: dict[int, dict[str, int]] = {}  # of a tuple, and of what only passes one on
         links: list[int] = []
         for place in self.computations:
             callers = [caller for caller in module.callers[place] if caller in self.entered]
             for index in module.computations[place].members:
-                operands = module.instructions[index].operands
+                instruction, opcode = module.instructions[index], module.plain_opcodes[index]
+                operands = instruction.operands
                 if index in is_step:
-                    for maker in (maker for operand in operands for maker in makers[operand]):
-                        links += maker, index, min(parse_shape(module.instructions[maker].shape).bytes, LARGEST_VALUE)
+                    for operand in operands:
+                        for maker in makers[operand]:
+                            links += maker, index
                     makers[index] = (index,)
-                elif len(operands) == 1:
-                    makers[index] = makers[operands[0]]
-                elif module.plain_opcodes[index] == "parameter":
+                elif opcode == "parameter":
                     makers[index] = callers[:1]
+                elif len(operands) == 1 and opcode != "tuple":
+                    source = elements.get(operands[0], {}).get(instruction.attributes.get("index", ""), operands[0])
+                    makers[index] = makers[source]
+                    if source in elements:
+                        elements[index] = elements[source]
                 else:
-                    makers[index] = list(
-                        {maker: None for operand in operands for maker in makers[operand][:MOST_PARTS]}
-                    )
-        return np.array(links, np.int64).reshape(-1, 3)
+                    makers[index] = list(dict.fromkeys(each for one in operands for each in makers[one][:MOST_PARTS]))
+                    elements[index] = {str(slot): operand for slot, operand in enumerate(operands)}
+        pairs = np.array(links, np.int64).reshape(-1, 2)
+        return np.column_stack([pairs, np.minimum(module.sizes[pairs[:, 0]], LARGEST_VALUE).astype(np.int64)])
 
     @cached_property
     def step_costs(self) -> dict[str, NDArray[np.float64]]:
