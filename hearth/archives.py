@@ -8,32 +8,24 @@ import stat
 import tarfile
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from hearth import limits
-from hearth.errors import UnreadableInput
+from hearth.errors import HearthError, UnreadableInput
 from hearth.inputs import BLOCK_BYTES, Source
 from hearth.units import plural
 
-SPOOL_IN_MEMORY_BYTES = 64 * limits.MIB
+SPOOL_IN_MEMORY_BYTES = 8 * limits.MIB
 ALWAYS_ALLOWED_BYTES = 256 * limits.MIB  # up to here, an archive may expand any number of times
 MAX_LINK_HOPS = 40
+LONGEST_LINK = 4096
 CLUTTER = frozenset({".git", ".hg", ".svn", "__MACOSX", ".DS_Store"})
 # A path with none of these is already normal, and is no clutter.
 UNUSUAL = re.compile(r"/[./]|/$|\\|__MACOSX")
-DAMAGE = (
-    tarfile.TarError,
-    UnicodeDecodeError,
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    NotImplementedError,
-)
 
 
 class Spool(tempfile.SpooledTemporaryFile[bytes]):
@@ -82,10 +74,8 @@ class Archive:
     def read(self, path: str) -> bytes:
         if self.sizes[path] > self._largest_read:
             raise limits.DOCUMENT_BYTES.exceeded()
-        try:
+        with _reporting_damage(f"{path} cannot be read from the archive"):
             return self._files[path].read()
-        except (*DAMAGE, OSError) as error:
-            raise UnreadableInput(f"{path} cannot be read from the archive: {error}.") from error
 
     def source(self, path: str) -> Source:
         return Source(path, lambda: io.BytesIO(self.read(path)))
@@ -142,14 +132,22 @@ def open_archive(source: Source, *, is_zip: bool) -> Archive:
             spool.write(block)
             refuse_a_bomb(spool.tell())
     spool.seek(0)
-    try:
+    with _reporting_damage("The archive is damaged or cut off"):
         if source.warnings:
             raise EOFError("its compressed data ends early")
         archive = Archive(_zip_entries(spool) if is_zip else _tar_entries(spool), strip_enclosing=True)
-    except DAMAGE as error:
-        raise UnreadableInput(f"The archive is damaged or cut off: {error}.") from error
     refuse_a_bomb(sum(archive.sizes.values()))
     return archive
+
+
+@contextmanager
+def _reporting_damage(problem: str) -> Iterator[None]:
+    try:
+        yield
+    except (HearthError, MemoryError):
+        raise
+    except Exception as error:  # zipfile lets through whatever its decompressors and its seeks raise
+        raise UnreadableInput(f"{problem}: {error}.") from error
 
 
 def folder_entries(top: Path, prefix: str = "") -> Iterator[Entry]:
@@ -177,7 +175,10 @@ def _tar_entries(spool: IO[bytes]) -> Iterator[Entry]:
     tar = tarfile.open(fileobj=spool, mode="r:", errors="replace")  # noqa: SIM115
 
     def read(member: tarfile.TarInfo) -> bytes:
-        return (tar.extractfile(member) or io.BytesIO()).read()
+        if member.sparse:
+            return (tar.extractfile(member) or io.BytesIO()).read()
+        spool.seek(member.offset_data)  # several times as quick as extractfile, for a small file
+        return spool.read(member.size)
 
     files: dict[str, tarfile.TarInfo] = {}
     for member in tar:
@@ -186,13 +187,22 @@ def _tar_entries(spool: IO[bytes]) -> Iterator[Entry]:
         elif content := member if member.isfile() else files.get(member.linkname):
             files[member.name] = content
             yield Entry(member.name, content.size, partial(read, content))
+    # tarfile takes a header that is damaged or missing for the end.
+    spool.seek(tar.offset)
+    if spool.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+        raise EOFError("its list of files breaks off")
 
 
 def _zip_entries(spool: IO[bytes]) -> Iterator[Entry]:
     archive = zipfile.ZipFile(spool)
+
+    def read(member: zipfile.ZipInfo, size: int) -> bytes:
+        # With no size, zipfile would inflate up to 1 GiB of a member that claims to be small.
+        with archive.open(member) as file:
+            return file.read(size + 1)
+
     for member in archive.infolist():
         if stat.S_ISLNK(member.external_attr >> 16):
-            with archive.open(member) as link:
-                yield Entry(member.filename, 0, bytes, link.read(4096).decode(errors="replace"))
+            yield Entry(member.filename, 0, bytes, read(member, LONGEST_LINK).decode(errors="replace"))
         elif not member.filename.endswith(("/", "\\")):
-            yield Entry(member.filename, member.file_size, partial(archive.read, member))
+            yield Entry(member.filename, member.file_size, partial(read, member, member.file_size))

@@ -25,6 +25,7 @@ def read_graph(source: Source, options: Options) -> tuple[IncludeGraph, TextRead
     if format == "code":
         with source.open() as stream:
             content = stream.read(limits.SOURCE_FILE_BYTES.value + 1)
+        limits.SOURCE_FILE_BYTES.check(len(content))
         archive = Archive([Entry(source.name, len(content), lambda: content)], strip_enclosing=False)
     if archive and (format == "code" or any(sniffing.code_files(archive))):
         builder, read_text = _read_sources(archive, source, options)

@@ -1,5 +1,6 @@
 """Hostile and damaged uploads end quickly, say why, and read nothing outside themselves."""
 
+import gzip
 import io
 import random
 import zipfile
@@ -91,12 +92,44 @@ def test_links_in_a_ring_resolve_to_nothing():
 
 def test_a_bomb_in_a_zip_or_a_tar_is_refused(monkeypatch):
     monkeypatch.setattr("hearth.archives.ALWAYS_ALLOWED_BYTES", 1024**2)
-    packed, zeros = io.BytesIO(), bytes(8 * 1024**2)
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("a.h", zeros)
-    for bomb in (packed.getvalue(), tar_of({"a.h": zeros})):
+    zeros = {"a.h": bytes(8 * 1024**2)}
+    for bomb in (zip_of(zeros, zipfile.ZIP_DEFLATED), tar_of(zeros)):
         with pytest.raises(LimitExceeded, match="HEARTH_MAX_ARCHIVE_RATIO"):
             read(bomb)
+
+
+def test_one_file_past_its_limit_is_refused_by_name(monkeypatch):
+    monkeypatch.setenv("HEARTH_MAX_SOURCE_FILE_BYTES", "100")
+    with pytest.raises(LimitExceeded, match="HEARTH_MAX_SOURCE_FILE_BYTES"):
+        read("#include <a.h>\n" + "a" * 5_000_000)
+
+
+def zip_of(files, method):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", method) as archive:
+        for path, text in files.items():
+            archive.writestr(path, text)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize("method", [None, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_damaged_archive_gives_a_result_or_a_message(method):
+    chance, outcomes = random.Random(1), set()
+    whole = zip_of(SHOP, method) if method else gzip.decompress(tar_of(SHOP))
+    for _ in range(250):
+        content = bytearray(whole)
+        content[chance.randrange(4, len(whole))] = chance.choice([0, 1, 128, 255])
+        try:
+            outcomes.add(read(bytes(content)).format)
+        except HearthError:
+            outcomes.add("refused")
+    assert outcomes == {"sources", "refused"}
+
+
+@pytest.mark.parametrize("rest", [b"", b"src/ca", b"x" * 2048])
+def test_a_tar_that_breaks_off_between_two_files_is_refused(rest):
+    with pytest.raises(UnreadableInput, match="damaged or cut off"):
+        read(gzip.decompress(tar_of(SHOP))[:2048] + rest)
 
 
 def test_a_command_in_an_upload_is_never_run(tmp_path):
