@@ -141,7 +141,7 @@ def _measure(
         above[top] = top
         is_changing = True
         while is_changing:
-            is_changing = False
+            is_changing = has_cycle = False
             for place in range(count):
                 way_in[place] = -1
             for place in range(top, -1, -1):
@@ -149,6 +149,7 @@ def _measure(
                     if not (is_shared or holds_in[site] == unit):
                         continue
                     target = rank[included[site]]
+                    has_cycle |= target > place
                     common = place
                     while common < target:
                         common = above[common]
@@ -163,6 +164,7 @@ def _measure(
                             other = above[other]
                     is_changing |= above[target] != common
                     above[target] = common
+            is_changing &= has_cycle  # without one, each file came after all its includers
         for place in range(count):
             file, site = order[place], way_in[place]
             reach_file[used + top - place] = file

@@ -35,7 +35,7 @@ class HeaderSet:
     @classmethod
     def unpack(cls, packed: bytes) -> "HeaderSet":
         stored = packing.unpack(packed, Stored, VERSION)
-        return cls(stored.graph, stored.texts.read, stored.costs)
+        return cls(stored.graph, stored.texts.reader(), stored.costs)
 
     @property
     def format(self) -> str:

@@ -32,7 +32,7 @@ DIRECTIVE = (
 )
 # Text that the file must hold, which spares most inputs the patterns, and the patterns that must all be found.
 SIGNS: dict[Format, tuple[str, tuple[str, ...]]] = {
-    "capture": ("hearth_includes", (r'(?m)^\{\s*"hearth_includes"\s*:',)),
+    "capture": ("hearth_includes", (r'(?m)^\{\s*"', r'[{,]\s*"hearth_includes"\s*:')),
     "time-trace": ('"traceEvents"', (r'"name":\s*"(?:Source|Total Frontend|ExecuteCompiler)"',)),
     "log": (
         " ",

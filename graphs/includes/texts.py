@@ -1,6 +1,7 @@
 """The source text of a set's files, stored in compressed blocks so that one file opens without the rest."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import msgspec
 
@@ -29,8 +30,14 @@ class Texts(msgspec.Struct):
         texts.blocks.append(zstd.compress(block, 1))
         return texts
 
-    def read(self, path: str) -> str | None:
-        if path not in self.places:
-            return None
-        block, start, end = self.places[path]
-        return str(zstd.decompress(self.blocks[block])[start:end], "utf-8")
+    def reader(self) -> TextReader:
+        # A diff reads thousands of moved files in a row, and neighbours share a block.
+        expanded = lru_cache(maxsize=1)(lambda block: zstd.decompress(self.blocks[block]))
+
+        def read(path: str) -> str | None:
+            if path not in self.places:
+                return None
+            block, start, end = self.places[path]
+            return str(expanded(block)[start:end], "utf-8")
+
+        return read

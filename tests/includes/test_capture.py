@@ -73,3 +73,10 @@ def test_a_damaged_capture_and_a_lone_database_say_what_to_do():
         read(json.dumps(capture))
     with pytest.raises(UnreadableInput, match="hearth includes capture"):
         read(database("/x", SHOP)["build/compile_commands.json"])
+
+
+def test_a_capture_whose_keys_were_sorted_reads():
+    files = [{"path": "a.c", "size": 1}, {"path": "a.h", "size": 2}]
+    capture = {"hearth_includes": 1, "compilers": [], "failed": [], "files": files}
+    capture |= {"sites": [[0, 1, 1, '"a.h"']], "units": [[0, [0]]]}
+    assert edges(read(json.dumps(capture, sort_keys=True, indent=2))) == {("a.c", "a.h")}

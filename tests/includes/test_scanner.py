@@ -150,3 +150,9 @@ def test_a_link_and_its_target_are_one_file():
 def test_a_root_that_is_absent_is_refused_with_a_hint():
     with pytest.raises(BadRequest, match=r"It holds `src/main\.cpp`"):
         read(SHOP, root="lib/main.cpp")
+
+
+def test_each_of_many_namesakes_is_found_by_the_source_nearest_it():
+    headers = {f"part{n}/include/config.h": "" for n in range(1000)}
+    sources = {f"part{n}/src/main.c": '#include "config.h"\n' for n in range(1000)}
+    assert edges(read(headers | sources)) == set(zip(sources, headers, strict=True))

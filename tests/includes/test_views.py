@@ -45,6 +45,13 @@ def test_any_set_is_drawn_in_40_readable_boxes_that_account_for_every_file(seed,
     assert sum(node["external"] for node in whole["nodes"]) == info(model)["external"]
 
 
+def test_a_long_cycle_is_drawn_as_one_way_round():
+    ring = {f"h{n}.h": f'#include "h{(n + 1) % 3000}.h"\n' for n in range(3000)}
+    picture = drawn(read(ring, root="h0.h", follow="all"))
+    boxes = sorted(node["id"] for node in picture["nodes"])
+    assert sorted(edge["from"] for edge in picture["edges"]) == sorted(edge["to"] for edge in picture["edges"]) == boxes
+
+
 def test_a_stack_says_what_it_folded_and_opens_in_place():
     model = read(LAYERS)
     picture = drawn(model)

@@ -9,17 +9,14 @@ from pathlib import Path
 from graphs.includes import sniffing
 from graphs.includes.commands import Command, Flags, definition_of, parse_flags, read_commands
 from graphs.includes.graph import GraphBuilder
-from graphs.includes.scan.search import Found, Guesser, Search
+from graphs.includes.scan.roots import inferred_roots
+from graphs.includes.scan.search import Guesser, Search
 from graphs.includes.scan.toolchain import DEFAULT_STANDARDS, toolchain
 from graphs.includes.scan.upload import Upload, is_absolute, joined, suffixes
 from graphs.includes.wording import listed
 from hearth.errors import BadRequest
 from hearth.options import Options
 from hearth.reports import quoted
-from hearth.units import plural
-
-# Sources that reach fewer of the headers than this are strays in a library of headers.
-LEAST_SHARE_REACHED = 0.1
 
 
 @dataclass(frozen=True)
@@ -162,40 +159,10 @@ class Planner:
         raise BadRequest(f"The root {quoted(given)} is not one file inside the upload.{hint}")
 
     def _inferred_roots(self) -> list[str]:
-        sources = [path for path in self.upload.code if sniffing.is_source(path)]
-        headers = [path for path in self.upload.code if not sniffing.is_source(path)]
         search = self._search((), tuple(dict.fromkeys([*self.given_folders, *self.upload.system_folders])))
-        onward: dict[str, list[str]] = {}
-        reached: set[str] = set()
-
-        def reach(roots: list[str]) -> None:
-            pending = [root for root in roots if root not in reached]
-            reached.update(pending)
-            for path in pending:
-                if path not in onward:
-                    file, lines = Found.root(path), self.upload.includes(path)
-                    found = (search.find(target, file) for _, target, _ in lines)
-                    onward[path] = [other.path for other in found if other and other.path != path]
-                pending += (fresh := set(onward[path]) - reached)
-                reached.update(fresh)
-
-        reach(sources)
-        if sources and len(reached.intersection(headers)) >= LEAST_SHARE_REACHED * (len(headers) - 10):
-            self.builder.notes.append(f"Inferred roots: the {plural(len(sources), 'source file')}.")
-            return sources
-        reach(headers)
-        included = set[str]().union(*onward.values())
-        tops = [header for header in headers if header not in included]
-        reached.clear()
-        reach(sources + tops)
-        # What is left is included only from within a cycle, or from below one.
-        for header in headers:
-            if header not in reached:
-                tops.append(header)
-                reach([header])
-        also = f", and the {plural(len(sources), 'source file')}" if sources else ""
-        self.builder.notes.append(f"Inferred roots: the {plural(len(tops), 'header')} that nothing includes{also}.")
-        return sources + tops
+        roots, description = inferred_roots(self.upload, search)
+        self.builder.notes.append(f"Inferred roots: {description}.")
+        return roots
 
 
 def _is_c(root: str, flags: Flags) -> bool:

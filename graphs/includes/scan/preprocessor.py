@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from operator import is_
+from operator import eq
 from typing import NamedTuple
 
 from graphs.includes.graph import UNKNOWN_LINE, Origin
@@ -104,7 +104,7 @@ class _Unit:
             return
         passes = self.passes.get(file)
         for earlier in passes or ():
-            if all(map(is_, map(get, earlier.names), earlier.values)):
+            if all(map(eq, map(get, earlier.names), earlier.values)):
                 self._spend(1 + (len(earlier.names) + len(earlier.changes) + len(earlier.sites)) // 10, file)
                 self._repeat(earlier)
                 return

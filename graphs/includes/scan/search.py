@@ -1,13 +1,15 @@
 """Which file an include names. It asks only `resolve`, which for an upload knows nothing outside it."""
 
 import posixpath
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from graphs.includes.scan.toolchain import toolchain
 from graphs.includes.scan.upload import Upload, joined
 
 BESIDE = -1
+Candidate = tuple[str, str]  # a folder, and the path that an include names in it
 
 
 class Found(NamedTuple):
@@ -26,10 +28,10 @@ class Guesser:
     def __init__(self, upload: Upload) -> None:
         self.upload = upload
         self.chosen: dict[str, None] = {}
-        self._candidates: dict[str, list[tuple[str, str]]] = {}
+        self._candidates: dict[str, list[Candidate]] = {}
+        self._by_ancestor: dict[str, dict[tuple[str, ...], list[Candidate]]] = {}
 
-    def candidates(self, target: str) -> list[tuple[str, str]]:
-        """Folders, each with the path that the target names in it."""
+    def candidates(self, target: str) -> list[Candidate]:
         if target not in self._candidates:
             self._candidates[target] = self._search(target)
         return self._candidates[target]
@@ -37,16 +39,29 @@ class Guesser:
     def guess(self, target: str, includer: Found, skip: int) -> tuple[str, int] | None:
         """The path and its rank, once `skip` likelier ones are passed over."""
         candidates = self.candidates(target)
-        if len(candidates) > 1:
-            candidates = sorted(candidates, key=lambda pair: -_shared_folders(pair[0], includer.folder) * (not skip))
-        for rank, (folder, path) in enumerate(candidates):
+        ranked = self._nearest_first(target, includer.folder) if len(candidates) > 1 and not skip else candidates
+        for rank, (folder, path) in enumerate(ranked):
             # A wrapper named after the header that it wraps does not mean itself.
             if rank >= skip and (path != includer.path or "/" in target):
                 self.chosen[folder] = None
                 return path, rank
         return None
 
-    def _search(self, target: str) -> list[tuple[str, str]]:
+    def _nearest_first(self, target: str, folder: str) -> Iterator[Candidate]:
+        """By how many leading folders they share with `folder`. A large project has hundreds of config.h."""
+        if target not in self._by_ancestor:
+            self._by_ancestor[target] = defaultdict(list)
+            for candidate in self.candidates(target):
+                for ancestor in _ancestors(candidate[0]):
+                    self._by_ancestor[target][ancestor].append(candidate)
+        given = set()
+        for ancestor in _ancestors(folder):
+            for candidate in self._by_ancestor[target].get(ancestor, ()):
+                if candidate not in given:
+                    given.add(candidate)
+                    yield candidate
+
+    def _search(self, target: str) -> list[Candidate]:
         name = joined("", target[1:-1])
         prefix, _, rest = name.partition("/")
         if rest in self.upload.sizes and name not in self.upload.sizes and self._names_top(prefix):
@@ -110,6 +125,7 @@ class Search:
         return None if real is None else Found(real, path.rpartition("/")[0], place)
 
 
-def _shared_folders(first: str, second: str) -> int:
-    pairs = zip(first.split("/"), second.split("/"), strict=False)
-    return next((depth for depth, (a, b) in enumerate(pairs) if a != b), min(first.count("/"), second.count("/")) + 1)
+def _ancestors(folder: str) -> list[tuple[str, ...]]:
+    """From the folder itself up to the top."""
+    parts = tuple(folder.split("/"))
+    return [parts[:depth] for depth in range(len(parts), -1, -1)]

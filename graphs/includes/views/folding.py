@@ -1,6 +1,7 @@
 """Chooses the few boxes that stand for a whole header set, and the edges between them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
@@ -88,16 +89,10 @@ class Folder:
         # Per file, a bit for each part that is first met on a way down from it.
         met = [1 << part_of[file] if file in part_of else 0 for file in range(len(self.paths))]
         for group in self.digraph.components:
-            if len(group) == 1:
-                met[group[0]] = met[group[0]] or reduce(or_, map(met.__getitem__, self.onward[group[0]]), 0)
-                continue
-            hidden, is_growing = [file for file in group if file not in part_of], True
-            while is_growing:
-                is_growing = False
-                for file in hidden:
-                    mask = reduce(or_, map(met.__getitem__, self.onward[file]), 0)
-                    is_growing |= mask != met[file]
-                    met[file] = mask
+            for file in group:
+                met[file] = met[file] or reduce(or_, map(met.__getitem__, self.onward[file]), 0)
+            if len(group) > 1:
+                self._spread_round(group, met, part_of)
         through = [0] * len(fold.parts)
         found: dict[Pair, bool] = {}
         for file, place in part_of.items():
@@ -110,6 +105,16 @@ class Folder:
                 if mask >> target & 1 and target != source:
                     found.setdefault((source, target), False)
         return found
+
+    def _spread_round(self, cycle: list[int], met: list[int], shown: Container[int]) -> None:
+        """Hands each file's bits on to its hidden includers in the cycle, until none gains any."""
+        hidden, pending = {file for file in cycle if file not in shown}, list(cycle)
+        while pending:
+            file = pending.pop()
+            for includer in self.digraph.predecessors(file):
+                if includer in hidden and met[file] & ~met[includer]:
+                    met[includer] |= met[file]
+                    pending.append(includer)
 
     def _scores(self) -> list[float]:
         """A file earns its box by what it holds and by how many include it."""
