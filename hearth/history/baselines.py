@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
 from hearth.checks.judge import BASELINE_RUNS, Observation
 from hearth.checks.totals import FEWEST_RUNS
@@ -92,9 +92,11 @@ def baselines_for(run: Run, heads: Mapping[int, Sequence[Entry]]) -> dict[Series
     """`heads` are the run's own entries, by the id of their series."""
     default = run.project.default_branch
     on_default = Point.objects.filter(series=OuterRef("pk"), branch=default, is_pull_request=False)
+    # Asked only whether one exists, PostgreSQL would scan all points. For the newest, it takes the index.
+    newest = Subquery(on_default.order_by(*timeline.NEWEST_FIRST).values("pk")[:1])
     searches = [
-        Search(run, series, heads[series.pk], default if series.is_on_default or run.pull_request else run.branch)
-        for series in run.project.series.filter(pk__in=heads).annotate(is_on_default=Exists(on_default)).order_by("pk")
+        Search(run, series, heads[series.pk], default if series.newest_on_default or run.pull_request else run.branch)
+        for series in run.project.series.filter(pk__in=heads).annotate(newest_on_default=newest).order_by("pk")
     ]
     while following := [search for search in searches if search.pending and search.is_short]:
         ancestors = {commit for search in following for commit in search.next_ancestors}

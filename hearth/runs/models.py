@@ -142,7 +142,7 @@ class Artifact(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["run", "fingerprint"], name="one_copy_per_run")]
-        indexes = [models.Index(fields=["kind", "reader_version"])]
+        indexes = [models.Index(fields=["kind", "reader_version"]), models.Index(fields=["series", "id"])]
 
     def get_absolute_url(self) -> str:
         return reverse("artifact", args=[self.public_id])

@@ -17,14 +17,18 @@ from hearth.errors import HearthError
 PASSING_SQLITE_ERRORS = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
 # A lost connection, a read-only standby, a deadlock, a lack of resources, a shutdown.
 PASSING_POSTGRESQL_ERRORS = ("08", "25", "40", "53", "57P")
-SUBQUERIES_AT_ONCE = 200  # SQLite refuses a condition that is 1,000 deep
+SUBQUERIES_AT_ONCE = 200  # SQLite refuses a union of more than 500
 
 
 def in_any(slices: Sequence[QuerySet[Any]]) -> Iterator[Q]:
     """Conditions that together match the rows of all the slices, each of which stays on its own index."""
     for start in range(0, len(slices), SUBQUERIES_AT_ONCE):
-        batch = slices[start : start + SUBQUERIES_AT_ONCE]
-        yield Q(*(Q(pk__in=rows.values("pk")) for rows in batch), _connector=Q.OR)
+        # With OR, PostgreSQL would scan the whole table. SQLite takes a LIMIT in a union only inside a subquery.
+        first, *others = (
+            rows.model.objects.filter(pk__in=rows.values("pk")).order_by().values("pk")
+            for rows in slices[start : start + SUBQUERIES_AT_ONCE]
+        )
+        yield Q(pk__in=first.union(*others, all=True))
 
 
 def release_connection() -> None:

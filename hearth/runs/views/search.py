@@ -61,8 +61,8 @@ def _branches(projects: list[Project], text: str) -> list[tuple[Project, str]]:
 
 def _rows(projects: list[Project], text: str) -> list[RowMatch]:
     latest = Artifact.objects.filter(series=OuterRef("pk")).order_by("-id").values("pk")[:1]
-    series = Series.objects.filter(project__in=projects).annotate(latest=Subquery(latest)).exclude(latest=None)
-    artifact_ids = list(series.order_by("-latest").values_list("latest", flat=True)[:MOST_SERIES])
+    found = Series.objects.filter(project__in=projects).values_list(Subquery(latest), flat=True)
+    artifact_ids = sorted(filter(None, found))[-MOST_SERIES:]
     stored = StoredSummary.objects.filter(artifact_id__in=artifact_ids)
     wanted, matches = text.lower(), []
     for each in stored.select_related("artifact__run__project", "artifact__series").iterator(chunk_size=10):
