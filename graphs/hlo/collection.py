@@ -90,7 +90,7 @@ def from_xspace(source: Source) -> Collection:
     for label, (name, number) in parts.items():
         # The size decides only where nothing ran.
         weight = times.get((name, number), times.get((name, "0"), 0)) + len(space.hlo_protos[label]) / 1e10
-        stage = Stage(name if name and names.count(name) == 1 else label, "profiled")
+        stage = Stage(name if name and names.count(name) == 1 else label, dumps.PROFILED)
         items.append(Item(stage, label, weight, program_id=number))
     return Collection("xplane", items, lambda place: space.hlo_protos[items[place].path], programs, space.warnings)
 

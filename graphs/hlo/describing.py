@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from graphs.hlo.dumps import LOOSE_FILE, PROFILED
 from graphs.hlo.model import UNTITLED, Module
 from graphs.hlo.scopes import scope_name
 from graphs.hlo.tables import tables
@@ -59,9 +60,12 @@ def module_report(module: Module) -> Report:
     figures = {name: total.value for name, total in totals(module).items()}
     size = plural(int(figures["instructions"]), "instruction")
     name = "a module" if module.partial and module.name == UNTITLED else quoted(module.name)
-    name += f" at {quoted(module.stage.name)}" if module.stage else ""
+    name += (
+        f" at {quoted(module.stage.name)}" if module.stage and module.stage.name not in (PROFILED, LOOSE_FILE) else ""
+    )
     report = Report(f"{name}: {size}.", [], module.warnings, tables(module, TABLE_ROWS))
-    if "flops" in module.metrics:
+    # What a run of a part costs says nothing, as its entry may be any small computation.
+    if "flops" in module.metrics and not module.partial:
         work = (
             f"{format_value(figures['flops_executed'], 'flops')} and {format_value(figures['bytes_executed'], 'bytes')}"
         )

@@ -23,6 +23,7 @@ PROFILE = re.compile(rf"(?:xplane\.pb|trace\.json){COMPRESSED}$")
 SOURCE_CODE = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx")
 ALLOCATION = re.compile(r"allocation (\d{1,9}): (?:0x[0-9a-f]+, )?size (\d{1,18})")
 OPTIMISED = "after_optimizations"
+PROFILED, LOOSE_FILE = "profiled", "file"  # the stages of modules that come from no dump
 
 
 class Member(NamedTuple):
@@ -45,7 +46,7 @@ def find_members(archive: "Archive") -> list[Member]:
     found = [match for path in archive.sizes if "module_" in path and (match := DUMPED.fullmatch(path))]
     if not found:
         loose = (path for path in archive.sizes if LOOSE.search(path) and format_of(archive.source(path)))
-        return [Member(path, "file", path) for path in loose]
+        return [Member(path, LOOSE_FILE, path) for path in loose]
     names = {match["module"]: match["name"] or match["module"] for match in found}
     uses = Counter(names.values())
     members: dict[tuple[str, str], str] = {}

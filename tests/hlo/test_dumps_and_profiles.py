@@ -90,6 +90,12 @@ def test_a_trace_gives_total_and_self_time():
     }
 
 
+def test_the_headline_gives_one_runs_time_and_the_panel_says_that_it_adds_up_runs():
+    document = read(LAYERS, trace(("first", 0, 5), ("first", 10, 7)))
+    assert "per run, measured at 6 µs" in document.report(NONE).headline
+    assert json.loads(document.view("first", NONE))["start"]["facts"][0] == ["Measured time, 2 runs", "12 µs"]
+
+
 def test_two_files_of_one_recording_count_once():
     assert read(LAYERS, trace(*EVENTS), trace(*EVENTS)).data(NONE) == read(LAYERS, trace(*EVENTS)).data(NONE)
 

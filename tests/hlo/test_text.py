@@ -88,7 +88,7 @@ def test_a_broken_module_is_refused_with_its_line(text, message):
 def test_a_module_cut_between_computations_is_partial_and_has_no_budgeted_totals():
     document = read(LAYERS[: LAYERS.index("ENTRY")])
     assert document.data(NONE)["partial"]
-    assert document.report(NONE).headline.startswith("Part of")
+    assert document.report(NONE).headline == "Part of `jit_step`: 3 instructions."
     assert [total.name for total in document.summarise(NONE).totals] == ["instructions"]
 
 

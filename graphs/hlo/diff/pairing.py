@@ -32,9 +32,8 @@ class Half:
         """The free instructions that share their key with no other."""
         free = self.free()
         keys = list(map(key, repeat(self), free))
-        counts = Counter(keys)
-        counts[None] = 0
-        return {each: index for each, index in zip(keys, free, strict=True) if counts[each] == 1}
+        found = zip(dict(zip(keys, free, strict=True)).items(), Counter(keys).values(), strict=True)
+        return {each: index for (each, index), count in found if count == 1 and each is not None}
 
     def free_neighbours(self, index: int, step: "Step") -> Groups:
         groups: Groups = {}

@@ -8,7 +8,7 @@ import numpy as np
 from graphs.hlo.model import Module
 from graphs.hlo.scopes import Scope, scope_name
 from graphs.hlo.shapes import parse_shape, without_layout
-from graphs.hlo.totals import by_scope, runs_of
+from graphs.hlo.totals import by_scope, profiled_runs, runs_of
 from graphs.hlo.views.colouring import usual_metric
 from graphs.hlo.views.labels import WIDEST_LINE, cost_text, short_scope
 from graphs.hlo.views.outline import Group, Outline, scope_select
@@ -144,7 +144,10 @@ def instruction_entry(module: Module, index: int, remark: str = "") -> Entry:
 
 
 def _label(module: Module, metric: str) -> str:
-    return module.metrics[metric].label + (" (est.)" if module.metrics[metric].estimated else "")
+    label = module.metrics[metric].label
+    if module.metrics[metric].estimated:
+        return f"{label} (est.)"
+    return f"{label}, {runs:,} runs" if (runs := profiled_runs(module)) > 1 else label
 
 
 def _cost_facts(module: Module, costs: dict[str, float]) -> list[tuple[str, str]]:
