@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from graphs.includes.costs import Costs, compute_costs
 from graphs.includes.graph import SOMEHOW, Amounts, IncludeGraph, Indexes, Origin
+from graphs.includes.paths import joined, suffixes
 from graphs.includes.scan.toolchain import toolchain
-from graphs.includes.scan.upload import joined, suffixes
 from graphs.includes.wording import amount, in_units
 from graphs.queries import Digraph, Pair
 from hearth.errors import BadRequest

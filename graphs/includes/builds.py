@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable
 
 from graphs.includes.graph import SOMEHOW, UNKNOWN_LINE, GraphBuilder, Origin
 from graphs.includes.logs import TOP, Tool, UnitLog
-from graphs.includes.scan.plan import BuildPaths
-from graphs.includes.scan.upload import Upload, is_absolute, suffixes
+from graphs.includes.paths import is_absolute, suffixes
+from graphs.includes.scan.build_paths import BuildPaths
+from graphs.includes.scan.upload import Upload
 from graphs.includes.wording import listed
 from hearth.errors import UnreadableInput
 from hearth.units import plural

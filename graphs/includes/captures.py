@@ -6,6 +6,7 @@ import msgspec
 
 from graphs.includes.graph import GraphBuilder, Origin
 from graphs.includes.texts import TextReader
+from graphs.includes.wording import listed
 from hearth.errors import UnreadableInput
 from hearth.inputs import Source
 from hearth.jsons import read_json
@@ -31,8 +32,6 @@ class Capture(msgspec.Struct):
 
 
 def read_capture(source: Source) -> tuple[GraphBuilder, TextReader]:
-    from graphs.includes.wording import listed
-
     builder, damage = GraphBuilder("capture"), list[str]()
     capture: Capture = read_json(source.read_utf8(), Capture, "include capture", damage)
     if capture.hearth_includes != VERSION:

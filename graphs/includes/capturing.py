@@ -11,9 +11,9 @@ from pathlib import Path
 from graphs.includes.captures import VERSION, Capture, File
 from graphs.includes.commands import Command
 from graphs.includes.graph import GraphBuilder
+from graphs.includes.paths import joined
 from graphs.includes.scan.directives import IMPLICIT_HEADER, decode
 from graphs.includes.scan.search import BESIDE, Found, Search
-from graphs.includes.scan.upload import joined
 
 LAUNCHERS = frozenset({"ccache", "sccache", "distcc", "icecc", "buildcache"})
 # These would write files, or change what -E prints.

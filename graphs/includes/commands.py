@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from graphs.includes.scan.upload import joined
+from graphs.includes.paths import joined
 from graphs.includes.sniffing import HEADERS, SOURCES
 from hearth.errors import UnreadableInput
 from hearth.inputs import Source

@@ -1,17 +1,17 @@
-"""The difference of two header sets in words, tables and JSON. It leads with the line that caused it."""
+"""The difference of two header sets in words and JSON. It leads with the line that caused it."""
 
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from graphs.includes.changes import Cause, Changes, Edge, Side
+from graphs.includes.change_tables import change_tables
+from graphs.includes.changes import Cause, Changes, Side
 from graphs.includes.graph import Origin
 from graphs.includes.model import HeaderSet
-from graphs.includes.tables import cycle_text, table
 from graphs.includes.wording import in_units, listed
 from hearth.kinds import Culprit
 from hearth.options import Options
-from hearth.reports import Cell, Column, Report, Table, quoted
+from hearth.reports import Report, quoted
 from hearth.units import format_change, format_value, plural
 
 REPORT_ROWS = 15
@@ -60,7 +60,7 @@ class HeaderSetDifference:
         return [culprit for weight, culprit in weighed if weight >= NEGLIGIBLE_SHARE * weighed[0][0]]
 
     def report(self, options: Options) -> Report:
-        return Report(self.headline(), self.notes(), self.warnings(), self.tables(REPORT_ROWS))
+        return Report(self.headline(), self.notes(), self.warnings(), change_tables(self.changes, REPORT_ROWS))
 
     def view(self, name: str, options: Options) -> bytes:
         from graphs.includes.views.diff_explorer import DiffExplorer
@@ -119,36 +119,6 @@ class HeaderSetDifference:
         )
         return list(dict.fromkeys([*([unlike] if base.format != head.format else []), *base.warnings, *head.warnings]))
 
-    def tables(self, most: int) -> list[Table]:
-        changes = self.changes
-        head = changes.head
-        cycles = [(head.graph.place(site), cycle_text(head.analysis, group)) for group, site in changes.new_cycles]
-        resized = [[name, change, change * changes.units_reading(name)] for name, change in changes.resized.items()]
-        path, line = Column("File", code=True), Column("Line", code=True)
-        sizes = [Column("Size", "bytes", change=True), Column("Over all units", "bytes", change=True)]
-        listings: list[tuple[str, list[Column], list[Any]]] = [
-            ("Includes that made units heavier", *_cause_rows(head, changes.gains, 1)),
-            ("Includes whose removal made units lighter", *_cause_rows(changes.base, changes.losses, -1)),
-            ("New cycles", [line, Column("A way round", code=True)], cycles),
-            ("Files added", *_file_rows(head, changes.added)),
-            ("Files removed", *_file_rows(changes.base, changes.removed)),
-            ("Files moved", [path, Column("Was", code=True)], [(new, old) for old, new in changes.moved.items()]),
-            ("Includes added", *_edge_rows(head, changes.added_edges)),
-            ("Includes removed", *_edge_rows(changes.base, changes.removed_edges)),
-            ("Files that changed size", [path, *sizes], resized),
-        ]
-        return [
-            table(
-                title,
-                columns,
-                rows[:most],
-                [row[0] for row in rows[:most]],
-                f"The first {most} of {len(rows):,}." * (len(rows) > most),
-            )
-            for title, columns, rows in listings
-            if rows
-        ]
-
     @cached_property
     def _weighed_culprits(self) -> list[tuple[float, Culprit]]:
         changes, head = self.changes, self.changes.head
@@ -200,7 +170,7 @@ def sentence(side: Side, cause: Cause, *, is_gain: bool) -> str:
     unknown = sorted(graph.paths[file] for file in cause.files if graph.origins[file] >= Origin.SYSTEM)
     if graph.origins[graph.included[cause.site]] >= Origin.SYSTEM:
         usual = f"; g++'s own would come to about {format_value(cause.estimated_bytes, 'bytes')} in all"
-        usual *= side.analysis.is_standard(int(graph.included[cause.site]))
+        usual = usual if side.analysis.is_standard(int(graph.included[cause.site])) else ""
         return f"{start}{',' if units else ''}{units}. Its cost is unknown, as the input does not hold it{usual}."
     most, direction = max(cause.counts), "more" if is_gain else "fewer"
     headers = ("up to " if min(cause.counts) < most else "") + plural(most, f"{direction} header")
@@ -230,41 +200,3 @@ def _cause_data(side: Side, cause: Cause) -> dict[str, Any]:
         "bytes": int(cause.known_bytes) if all(graph.sizes[file] >= 0 for file in cause.files) else None,
         "chain": [graph.paths[file] for file in (*chain, graph.included[cause.site])],
     }
-
-
-def _cause_rows(side: Side, causes: list[Cause], sign: int) -> tuple[list[Column], list[list[Cell]]]:
-    graph = side.graph
-    columns = [Column("Line", code=True), Column("Includes", code=True), Column("Units", "count")]
-    columns += [Column("Headers, over all units", "count", change=True), Column("Known bytes", "bytes", change=True)]
-    return columns, [
-        [
-            graph.place(cause.site),
-            graph.target(cause.site),
-            len(cause.units),
-            sign * sum(cause.counts),
-            sign * cause.known_bytes or None,
-        ]
-        for cause in causes
-    ]
-
-
-def _file_rows(side: Side, names: list[str]) -> tuple[list[Column], list[list[Cell]]]:
-    analysis, sizes = side.analysis, side.graph.sizes
-    files = sorted(
-        (side.numbers[name] for name in names), key=lambda file: (not analysis.is_own[file], -analysis.weights[file])
-    )
-    columns = [Column("File", code=True), Column("Size", "bytes"), Column("Units", "count")]
-    return columns, [
-        [side.names[file], int(sizes[file]) if sizes[file] >= 0 else None, int(analysis.costs.units[file])]
-        for file in files
-    ]
-
-
-def _edge_rows(side: Side, edges: list[Edge]) -> tuple[list[Column], list[list[Cell]]]:
-    graph = side.graph
-    sites = sorted(
-        (side.edges[edge] for edge in edges), key=lambda site: not side.analysis.is_own[graph.includer[site]]
-    )
-    return [Column("Line", code=True), Column("Includes", code=True)], [
-        [graph.place(site), graph.target(site)] for site in sites
-    ]

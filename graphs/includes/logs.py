@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from graphs.includes import sniffing
+from graphs.includes.paths import joined
 from graphs.includes.scan.directives import IMPLICIT_HEADER
-from graphs.includes.scan.upload import joined
 from hearth.inputs import Source
 
 LOG_LINE = re.compile(sniffing.LOG_LINE)

@@ -16,6 +16,7 @@ from hearth.reports import Report
 from hearth.summary import Parts, Summary, Total
 
 VERSION = 1
+MOST_SAVINGS = 100
 # A comment or a declaration can be a large share of a tiny project, and costs it nothing.
 LEEWAY_BYTES_PER_UNIT = 1024
 
@@ -52,7 +53,9 @@ class HeaderSet:
     def data(self, options: Options) -> dict[str, Any]:
         graph, analysis = self.graph, self.analysis
         costs, paths = analysis.costs, graph.paths
-        headers = np.diff(costs.reach_starts) - 1
+        units = zip(graph.roots, np.diff(costs.reach_starts).tolist(), strict=True)
+        cycles = [[paths[file] for file in group] for group in analysis.cycles]
+        savings = [self._saving(site) for site in tables.costly_sites(analysis, MOST_SAVINGS)]
         return {
             "kind": "includes",
             "format": graph.format,
@@ -61,27 +64,22 @@ class HeaderSet:
             "external": int(graph.external.sum()),
             "unresolved": graph.paths_of(Origin.UNRESOLVED),
             "bytes_included": int(analysis.bytes_included.sum()) if graph.has_sizes else None,
-            "units": [
-                {"path": paths[root], "headers": int(count)} for root, count in zip(graph.roots, headers, strict=True)
-            ],
-            "cycles": None
-            if graph.coverage == "none"
-            else [[paths[file] for file in group] for group in analysis.cycles],
-            "savings": [
-                {
-                    "file": paths[graph.includer[site]],
-                    "line": int(graph.line[site]) or None,
-                    "includes": paths[graph.included[site]],
-                    "files": int(costs.saved_files[site]),
-                    "bytes": int(costs.saved_bytes[site]) if graph.has_sizes else None,
-                    "units": int(costs.saved_units[site]),
-                }
-                for site in tables.costly_sites(analysis, 100)
-            ]
-            if graph.has_savings
-            else None,
+            "units": [{"path": paths[root], "headers": files - 1} for root, files in units],
+            "cycles": None if graph.coverage == "none" else cycles,
+            "savings": savings if graph.has_savings else None,
             "notes": graph.notes,
             "warnings": graph.warnings,
+        }
+
+    def _saving(self, site: int) -> dict[str, Any]:
+        graph, costs = self.graph, self.analysis.costs
+        return {
+            "file": graph.paths[graph.includer[site]],
+            "line": int(graph.line[site]) or None,
+            "includes": graph.paths[graph.included[site]],
+            "files": int(costs.saved_files[site]),
+            "bytes": int(costs.saved_bytes[site]) if graph.has_sizes else None,
+            "units": int(costs.saved_units[site]),
         }
 
     def report(self, options: Options) -> Report:
@@ -91,9 +89,9 @@ class HeaderSet:
         graph, analysis = self.graph, self.analysis
         costs = analysis.costs
         leeway = LEEWAY_BYTES_PER_UNIT * len(graph.roots)
-        totals = [
-            Total("bytes_included", "Bytes included", float(analysis.unit_bytes.sum()), "bytes", leeway)
-        ] * graph.has_sizes
+        totals = []
+        if graph.has_sizes:
+            totals.append(Total("bytes_included", "Bytes included", float(analysis.unit_bytes.sum()), "bytes", leeway))
         totals.append(Total("files_included", "Files included, over all units", len(costs.reach_file), "count"))
         # Which headers a time trace lists depends on the clock, so it gets none of the totals that budgets gate on.
         if graph.format != "time-trace":

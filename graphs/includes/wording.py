@@ -21,3 +21,8 @@ def amount(files: float, size: float, units: int = 1) -> str:
 def in_units(count: int, units: int) -> str:
     """It starts with a space, and is empty where there is only one unit."""
     return f" in {count:,} of {units:,} units" if units > 1 else ""
+
+
+def first_of(most: int, total: int) -> str:
+    """The note under a list, if it was cut short."""
+    return f"The first {most} of {total:,}." if total > most else ""

@@ -1,18 +1,18 @@
 """Which files are the units, and with what flags: from the options, from compile_commands.json, or inferred."""
 
 import posixpath
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from graphs.includes import sniffing
 from graphs.includes.commands import Command, Flags, definition_of, parse_flags, read_commands
 from graphs.includes.graph import GraphBuilder
+from graphs.includes.paths import is_absolute, joined, suffixes
+from graphs.includes.scan.build_paths import BuildPaths
 from graphs.includes.scan.roots import inferred_roots
 from graphs.includes.scan.search import Guesser, Search
 from graphs.includes.scan.toolchain import DEFAULT_STANDARDS, toolchain
-from graphs.includes.scan.upload import Upload, is_absolute, joined, suffixes
+from graphs.includes.scan.upload import Upload
 from graphs.includes.wording import listed
 from hearth.errors import BadRequest
 from hearth.options import Options
@@ -26,34 +26,6 @@ class Settings:
     switches: tuple[str, ...]
     definitions: tuple[tuple[str, str | None], ...]
     forced: tuple[str, ...]
-
-
-class BuildPaths:
-    """Maps the build machine's paths onto the upload, by the suffixes that the two share."""
-
-    def __init__(self, upload: Upload, known_files: Iterable[str]) -> None:
-        self.upload = upload
-        votes = Counter(pair for path in known_files if (pair := self._tops(path)))
-        self.tops = [pair for pair, count in votes.most_common(8) if count * 10 >= max(votes.values())]
-
-    def file(self, path: str) -> str | None:
-        return next(filter(None, map(self.upload.archive.resolve, self._mapped(path))), None)
-
-    def folder(self, path: str) -> str | None:
-        return next((inner for inner in self._mapped(path) if inner in self.upload.folders), None)
-
-    def _mapped(self, path: str) -> list[str]:
-        inside = [
-            joined(ours, (path + "/")[len(theirs) :]) for theirs, ours in self.tops if (path + "/").startswith(theirs)
-        ]
-        return [*inside, path.lstrip("/")]
-
-    def _tops(self, path: str) -> tuple[str, str] | None:
-        """A folder of the build machine, and the folder of the upload that is the same."""
-        for suffix in suffixes(path):
-            if suffix and (folders := self.upload.ending_in(suffix)):
-                return path[: -len(suffix)], min(folders, key=len)
-        return None
 
 
 class Planner:

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from graphs.includes.paths import joined
 from graphs.includes.scan.toolchain import toolchain
-from graphs.includes.scan.upload import Upload, joined
+from graphs.includes.scan.upload import Upload
 
 BESIDE = -1
 Candidate = tuple[str, str]  # a folder, and the path that an include names in it

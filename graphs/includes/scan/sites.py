@@ -1,10 +1,11 @@
 """Turns what the scanner finds, or fails to find, into the graph's files and sites."""
 
 from graphs.includes.graph import GraphBuilder, Origin
+from graphs.includes.paths import is_absolute, joined
 from graphs.includes.scan.directives import is_header_name
 from graphs.includes.scan.search import Found, Search
 from graphs.includes.scan.toolchain import toolchain
-from graphs.includes.scan.upload import Upload, is_absolute, joined
+from graphs.includes.scan.upload import Upload
 from hearth.reports import quoted
 
 LONGEST_NAME = 300

@@ -1,6 +1,5 @@
 """The uploaded files as a compiler would see them: which are C or C++, and where their include folders are."""
 
-import posixpath
 import re
 from collections import Counter, defaultdict
 from functools import cached_property
@@ -99,23 +98,6 @@ class Upload:
     @cached_property
     def _largest_file(self) -> int:
         return limits.SOURCE_FILE_BYTES.value
-
-
-def joined(folder: str, path: str) -> str:
-    """A normalised path, in which the top is "". A Windows path counts as absolute."""
-    path = path.replace("\\", "/")
-    result = posixpath.normpath(path if not folder or is_absolute(path) else f"{folder}/{path}")
-    return "" if result == "." else result
-
-
-def is_absolute(path: str) -> bool:
-    return path.startswith("/") or path[1:3] == ":/"
-
-
-def suffixes(path: str) -> list[str]:
-    """The path, then what is left of it as each leading folder is dropped."""
-    parts = path.split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def _natural_order(path: str) -> list[str]:

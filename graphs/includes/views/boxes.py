@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from graphs.drawing import Box, Key, box_key
 from graphs.includes.graph import IncludeGraph, Origin
-from graphs.includes.scan.upload import is_absolute
+from graphs.includes.paths import is_absolute
 from hearth.units import format_value
 
 ORIGIN_WORDS = {
@@ -54,8 +54,14 @@ def file_box(graph: IncludeGraph, file: int, name: str, link: str = "") -> Box:
 
 
 def origin_keys(boxes: list[Box]) -> list[Key]:
-    keys = [box_key("library", "grey", shape="pill")] * any(box.shape == "pill" and not box.dashed for box in boxes)
-    return keys + [box_key("unresolved", "grey", shape="pill", dashed=True)] * any(box.dashed for box in boxes)
+    return keys_in_use(
+        (box_key("library", "grey", shape="pill"), any(box.shape == "pill" and not box.dashed for box in boxes)),
+        (box_key("unresolved", "grey", shape="pill", dashed=True), any(box.dashed for box in boxes)),
+    )
+
+
+def keys_in_use(*keys: tuple[Key, bool]) -> list[Key]:
+    return [key for key, is_used in keys if is_used]
 
 
 def _url(graph: IncludeGraph, file: int, template: str) -> str:

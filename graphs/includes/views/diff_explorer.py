@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sized
 
 import msgspec
 
-from graphs.drawing import Box, Drawing, Edge, EdgeTone, Tone, box_key, edge_key
+from graphs.drawing import Box, Drawing, Edge, EdgeTone, Key, Tone, box_key, edge_key
+from graphs.includes.change_tables import change_tables
 from graphs.includes.changes import Cause, Side
 from graphs.includes.difference import HeaderSetDifference, sentence
 from graphs.includes.graph import Origin
-from graphs.includes.views.boxes import file_box, origin_keys, short_names
+from graphs.includes.views.boxes import file_box, keys_in_use, origin_keys, short_names
 from graphs.includes.views.drawings import MOST_BOXES
 from graphs.includes.views.explorer import TABLE_ROWS, SetExplorer
 from graphs.pages import Entry, Link, Listing, Page, Panel, Section
@@ -36,8 +37,14 @@ class DiffExplorer:
 
     def page(self, options: Options) -> Page:
         is_full = options.switch("full")
-        drawing, hidden = self._drawing(is_full, options.text("around"))
-        actions = [Link("Fold again", {"full": ""})] if is_full else [Link("Show all changes", {"full": "1"})] * hidden
+        drawing, hides_some = self._drawing(is_full, options.text("around"))
+        actions = [Link("Show all changes", {"full": "1"})] if hides_some else []
+        if is_full:
+            actions = [Link("Fold again", {"full": ""})]
+        start, hint = self._start_panel(), "Find a changed file"
+        return Page(drawing, ["full", "around"], actions=actions, start=start, is_diff=True, search_hint=hint)
+
+    def _start_panel(self) -> Panel:
         culprits = [
             Link(
                 culprit.name,
@@ -51,23 +58,21 @@ class DiffExplorer:
             "Files removed": self.changes.removed,
             "Files moved": self.changes.moved,
         }
-        counts |= (
-            {"Includes added": self.changes.added_edges, "Includes removed": self.changes.removed_edges}
-            if self.changes.has_edges
-            else {}
-        )
-        sections = [Section("What made it heavier", culprits)] * bool(culprits)
+        if self.changes.has_edges:
+            counts |= {"Includes added": self.changes.added_edges, "Includes removed": self.changes.removed_edges}
+        sections = [Section("What made it heavier", culprits)] if culprits else []
         sections += [Section("Totals", note=" ".join(notes))] if (notes := self.difference.notes()) else []
-        start = Panel("Changes", facts=[(name, f"{len(items):,}") for name, items in counts.items()], sections=sections)
-        return Page(
-            drawing, ["full", "around"], actions=actions, start=start, is_diff=True, search_hint="Find a changed file"
-        )
+        return Panel("Changes", facts=[(name, f"{len(items):,}") for name, items in counts.items()], sections=sections)
 
     def panel(self, select: str, options: Options) -> Panel:
         explorer, select = self._side_of(select)
         panel, changes = explorer.panel(select, options), self.changes
         name = changes.moved.get(panel.box, panel.box) if explorer is self.base else panel.box
-        facts = [("Change", "added")] * (name in changes.added) + [("Change", "removed")] * (name in changes.removed)
+        facts = [
+            ("Change", word)
+            for word, names in (("added", changes.added), ("removed", changes.removed))
+            if name in names
+        ]
         facts += [("Moved from", self.old_paths[name])] if name in self.old_paths else []
         facts += [("Change of size", format_change(changes.resized[name], "bytes"))] if name in changes.resized else []
         causes = [
@@ -76,7 +81,7 @@ class DiffExplorer:
             for cause in found
             if name in _ends(side, cause.site)
         ]
-        sections = [Section("What changed", causes[:CAUSES_DRAWN])] * bool(causes) + panel.sections
+        sections = [Section("What changed", causes[:CAUSES_DRAWN]), *panel.sections] if causes else panel.sections
         return msgspec.structs.replace(
             panel, facts=facts + panel.facts, sections=sections, actions=[], box=name, reveal={"around": name}
         )
@@ -94,7 +99,7 @@ class DiffExplorer:
         return [Entry(name, detail) for name, detail in details.items()]
 
     def tables(self, options: Options) -> list[Table]:
-        return self.difference.tables(TABLE_ROWS)
+        return change_tables(self.changes, TABLE_ROWS)
 
     def flame(self, options: Options) -> None:
         return None
@@ -129,17 +134,7 @@ class DiffExplorer:
         labels |= {
             _ends(changes.head, cause.site): _label(changes.head, cause, 1) for cause in changes.gains[:CAUSES_DRAWN]
         }
-        drawn = [
-            Edge(
-                *pair,
-                labels.get(pair, ""),
-                tone=tone,
-                stroke="dashed" if tone == "removed" else "solid",
-                data={"change": None if tone == "plain" else tone},
-            )
-            for pair in pairs
-            for tone in [changed_edges.get(pair, "plain")]
-        ]
+        drawn = [_edge(pair, labels.get(pair, ""), changed_edges.get(pair, "plain")) for pair in pairs]
         boxes = self._boxes(list(names))
         hidden_files = len({*changes.added, *changes.removed, *self.old_paths} - names.keys())
         hidden_edges = len(changed_edges.keys() - pairs.keys())
@@ -148,13 +143,7 @@ class DiffExplorer:
             notes.append(
                 f"Not drawn: {plural(hidden_files, 'changed file')} and {plural(hidden_edges, 'changed include')}."
             )
-        tones: list[Tone] = ["added", "removed", "changed"]
-        legend = [box_key("unit", "slate")] * any(box.tone == "slate" for box in boxes)
-        legend += [box_key(tone, tone) for tone in tones if any(box.tone == tone for box in boxes)] + origin_keys(boxes)
-        legend += [edge_key("new include", "added")] * any(edge.tone == "added" for edge in drawn)
-        legend += [edge_key("removed include", "removed", stroke="dashed")] * any(
-            edge.tone == "removed" for edge in drawn
-        )
+        legend = _legend(boxes, drawn)
         return Drawing(self.difference.headline(), boxes, drawn, [], legend, notes), bool(hidden_files or hidden_edges)
 
     def _pieces(self, is_full: bool, wanted: str) -> Iterator[Piece]:
@@ -217,6 +206,21 @@ class DiffExplorer:
             box.data["change"] = box.tone if box.tone in ("added", "removed", "changed") else None
             boxes.append(box)
         return boxes
+
+
+def _edge(pair: tuple[str, str], label: str, tone: EdgeTone) -> Edge:
+    change = None if tone == "plain" else tone
+    return Edge(*pair, label, tone=tone, stroke="dashed" if tone == "removed" else "solid", data={"change": change})
+
+
+def _legend(boxes: list[Box], edges: list[Edge]) -> list[Key]:
+    words: dict[Tone, str] = {"slate": "unit", "added": "added", "removed": "removed", "changed": "changed"}
+    keys = [box_key(word, tone) for tone, word in words.items() if any(box.tone == tone for box in boxes)]
+    edge_keys = keys_in_use(
+        (edge_key("new include", "added"), any(edge.tone == "added" for edge in edges)),
+        (edge_key("removed include", "removed", stroke="dashed"), any(edge.tone == "removed" for edge in edges)),
+    )
+    return keys + origin_keys(boxes) + edge_keys
 
 
 def _ends(side: Side, site: int) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from graphs.drawing import Box, Drawing, Edge, Key, box_key, edge_key, heat, hea
 from graphs.includes.analysis import Analysis
 from graphs.includes.graph import Origin
 from graphs.includes.tables import headline, telling_sites
-from graphs.includes.views.boxes import file_box, origin_keys, short_names
+from graphs.includes.views.boxes import file_box, keys_in_use, origin_keys, short_names
 from graphs.includes.views.folding import Fold, Folder, Part, essential, uncluttered
 from graphs.includes.wording import in_units
 from graphs.layout import lay_out
@@ -23,8 +23,9 @@ READABLE_WIDTH, READABLE_HEIGHT = 1400, 860
 MOST_MARKED_EDGES = 6
 LINES_ALWAYS_DRAWN = 3
 LEAST_MARKED_SHARE = 0.04
-NEIGHBOURS_SHOWN = 12
+NEIGHBOURS_SHOWN = {"includers": 8, "includes": 12}
 REST = "(other files)"
+SAVING_KEY = edge_key("what removing it saves", "strong")
 
 
 class Overview:
@@ -60,32 +61,7 @@ class Overview:
         return boxes
 
     def _drawn(self, fold: Fold, opened: list[str]) -> Drawing:
-        graph, folder = self.analysis.graph, self.folder
-        names = short_names((graph.paths[part.members[0]] for part in fold.parts if not part.is_stack), self.common)
-        weights = [self._weight(part) for part in fold.parts]
-        roots = set(folder.roots)
-        hottest = max(
-            (w for w, part in zip(weights, fold.parts, strict=True) if part.members[0] not in roots), default=0
-        )
-        boxes = [self._box(part, names, opened) for part in fold.parts]
-        for box, part, weight in zip(boxes, fold.parts, weights, strict=True):
-            if part.members[0] in roots:
-                box.tone = "slate"
-            elif (
-                graph.coverage != "none" and graph.origins[part.members[0]] < Origin.SYSTEM
-            ) and weight > folder.total / 50:
-                box.tone = heat(weight, hottest) if box.shape != "pill" or weight >= hottest / 10 else box.tone
-        if fold.loose:
-            boxes.append(
-                Box(
-                    REST,
-                    plural(len(fold.loose), "more file"),
-                    shape="stack",
-                    tooltip="Files that several boxes share",
-                    data={"external": False, "members": len(fold.loose)},
-                )
-            )
-            boxes[-1].opens, boxes[-1].click_opens = {"open": [*opened, REST]}, True
+        folder, boxes = self.folder, self._boxes(fold, opened)
         connections = folder.connections(fold)
         marked = self._marked(fold, connections)
         direct = {pair for pair, is_direct in connections.items() if is_direct}
@@ -96,8 +72,24 @@ class Overview:
         notes = self._notes(fold, len(connections.keys() - needed - shown), len(needed - shown))
         return Drawing(self.title, boxes, edges, [], self._legend(boxes, edges), notes)
 
-    def _weight(self, part: Part) -> float:
-        return sum(self.folder.held[file] for file in part.members)
+    def _boxes(self, fold: Fold, opened: list[str]) -> list[Box]:
+        graph, folder, roots = self.analysis.graph, self.folder, set(self.folder.roots)
+        names = short_names((graph.paths[part.members[0]] for part in fold.parts if not part.is_stack), self.common)
+        weighed = [(part, sum(folder.held[file] for file in part.members)) for part in fold.parts]
+        hottest = max((weight for part, weight in weighed if part.members[0] not in roots), default=0)
+        boxes = []
+        for part, weight in weighed:
+            boxes.append(box := self._box(part, names, opened))
+            has_cost = graph.coverage != "none" and graph.origins[part.members[0]] < Origin.SYSTEM
+            is_heavy = weight > folder.total / 50 and (box.shape != "pill" or weight >= hottest / 10)
+            if part.members[0] in roots:
+                box.tone = "slate"
+            elif has_cost and is_heavy:
+                box.tone = heat(weight, hottest)
+        if fold.loose:
+            boxes.append(rest := _stack(REST, plural(len(fold.loose), "more file"), opened))
+            rest.tooltip, rest.data = "Files that several boxes share", {"external": False, "members": len(fold.loose)}
+        return boxes
 
     def _box(self, part: Part, names: dict[str, str], opened: list[str]) -> Box:
         graph, first = self.analysis.graph, part.members[0]
@@ -151,12 +143,11 @@ class Overview:
     def _legend(self, boxes: list[Box], edges: list[Edge]) -> list[Key]:
         keys = [box_key("unit" if len(self.folder.roots) > 1 else "root", "slate"), *origin_keys(boxes)]
         keys += heat_keys("read only through it") if any(box.tone.startswith("heat") for box in boxes) else []
-        keys += [edge_key("what removing it saves", "strong")] * any(edge.tone == "strong" for edge in edges)
-        keys += [edge_key("read, by an unknown way", "faint", stroke="dotted")] * any(
-            e.stroke == "dotted" for e in edges
-        )
-        return keys + [edge_key("through folded files", stroke="dashed")] * any(
-            edge.stroke == "dashed" for edge in edges
+        tones, strokes = {edge.tone for edge in edges}, {edge.stroke for edge in edges}
+        return keys + keys_in_use(
+            (SAVING_KEY, "strong" in tones),
+            (edge_key("read, by an unknown way", "faint", stroke="dotted"), "dotted" in strokes),
+            (edge_key("through folded files", stroke="dashed"), "dashed" in strokes),
         )
 
     def _notes(self, fold: Fold, implied: int, indirect: int) -> list[str]:
@@ -174,7 +165,7 @@ class Overview:
         counts = {"that other paths imply": implied, "through folded files": indirect}
         if unshown := [f"{plural(count, 'edge')} {which}" for which, count in counts.items() if count]:
             sentences.append(f"Hidden: {', and '.join(unshown)}.")
-        return [" ".join(sentences)] * bool(sentences) + coverage_notes(self.analysis)
+        return ([" ".join(sentences)] if sentences else []) + coverage_notes(self.analysis)
 
 
 def everything(analysis: Analysis, link: str) -> Drawing:
@@ -202,18 +193,10 @@ def around(analysis: Analysis, file: int, opened: list[str], link: str) -> Drawi
         found = [pair for pair in found if pair in analysis.edges and pair not in pairs]
         found.sort(key=lambda pair: (-costs.saved_files[analysis.edges[pair]], -costs.held_files[sum(pair) - file]))
         name = f"(more {side})"
-        room = NEIGHBOURS_SHOWN * (1 + 2 * opened.count(name)) * 2 // (3 if side == "includers" else 2)
+        room = NEIGHBOURS_SHOWN[side] * (1 + 2 * opened.count(name))
         pairs += found[:room]
         if found[room:]:
-            stacks.append(
-                Box(
-                    name,
-                    f"{len(found) - room:,} more {side}",
-                    shape="stack",
-                    opens={"open": [*opened, name]},
-                    click_opens=True,
-                )
-            )
+            stacks.append(_stack(name, f"{len(found) - room:,} more {side}", opened))
             stack_edges.append(Edge(name, path) if side == "includers" else Edge(path, name))
     files = list(dict.fromkeys([file, *(end for pair in pairs for end in pair)]))
     names = short_names(graph.paths[other] for other in files)
@@ -234,7 +217,7 @@ def around(analysis: Analysis, file: int, opened: list[str], link: str) -> Drawi
     title = f"{quoted(path)} has {plural(counts[0], 'includer')} and {plural(counts[1], 'include')}"
     title += f"; it is read{in_units(costs.units[file], len(roots))}." if len(roots) > 1 else "."
     legend = [box_key("unit", "slate"), *origin_keys(boxes)]
-    legend += [edge_key("what removing it saves", "strong")] * any(edge.label for edge in edges)
+    legend += keys_in_use((SAVING_KEY, any(edge.label for edge in edges)))
     return Drawing(title, boxes + stacks, edges + stack_edges, [], legend, coverage_notes(analysis))
 
 
@@ -265,6 +248,10 @@ def coverage_notes(analysis: Analysis) -> list[str]:
             "Only each file's first includer is known." if graph.coverage == "first" else "The input holds no edges."
         ]
     return graph.notes[:1]
+
+
+def _stack(name: str, title: str, opened: list[str]) -> Box:
+    return Box(name, title, shape="stack", opens={"open": [*opened, name]}, click_opens=True)
 
 
 def _saving_label(analysis: Analysis, site: int) -> str:

@@ -43,7 +43,8 @@ class SetExplorer:
             if (top, link) not in self._overviews:
                 self._overviews[top, link] = drawings.Overview(self._scope(top), link)
             drawing = self._overviews[top, link].drawing(opened)
-            actions += [Link("Show all", {"full": "1", "open": ""})] * (len(drawing.notes) > 1)
+            if len(drawing.notes) > 1:  # the first says what is hidden
+                actions.append(Link("Show all", {"full": "1", "open": ""}))
         here = top if centre is None else centre
         drawing.name = graph.paths[graph.roots[0]] if len(graph.roots) == 1 else "includes"
         return Page(

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
 
@@ -68,10 +68,7 @@ class Folder:
         self.candidates = self._candidates(most_boxes)
 
     def fold(self, boxes: int, opened: list[str]) -> Fold:
-        parts = [
-            Part(part.id, part.members, part.score, part.is_stack, part.folder) for part in self.candidates[:boxes]
-        ]
-        fold = self._assign(parts)
+        fold = self._assign(self.candidates[:boxes])
         for name in opened:
             part = next((part for part in (*fold.parts, *self.candidates) if part.id == name), None)
             if part is None and self.analysis.numbers.get(name) in self.above:
@@ -202,15 +199,14 @@ class Folder:
     def _with(self, fold: Fold, more: list[Part]) -> Fold:
         taken = {file for part in more for file in part.members}
         kept = [
-            Part(part.id, members, part.score, part.is_stack, part.folder)
+            replace(part, members=members)
             for part in fold.parts
             if (members := [file for file in part.members if file not in taken])
         ]
-        return self._assign(
-            kept + [Part(part.id, part.members, part.score, part.is_stack, part.folder) for part in more]
-        )
+        return self._assign(kept + more)
 
-    def _assign(self, parts: list[Part]) -> Fold:
+    def _assign(self, given: list[Part]) -> Fold:
+        parts = [replace(part, folded=[]) for part in given]
         part_of = {file: place for place, part in enumerate(parts) for file in part.members}
         fold = Fold(parts, part_of, {}, [])
         for file, parent in self.above.items():

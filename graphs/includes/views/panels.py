@@ -10,7 +10,7 @@ from graphs.includes.graph import SOMEHOW, Origin
 from graphs.includes.tables import costly_sites, telling_sites
 from graphs.includes.views.boxes import ORIGIN_WORDS
 from graphs.includes.views.drawings import saving_text
-from graphs.includes.wording import amount
+from graphs.includes.wording import amount, first_of
 from graphs.pages import Annotation, Link, Listing, Panel, Place, Section
 from hearth.units import format_value, plural
 
@@ -24,9 +24,12 @@ def start_panel(analysis: Analysis) -> Panel:
     graph = analysis.graph
     facts = [("Units", f"{len(graph.roots):,}"), ("Files", f"{len(graph.paths):,}")]
     facts += [("External", f"{graph.external.sum():,}")]
-    facts += [] if analysis.edge_count is None else [("Includes", f"{analysis.edge_count:,}")]
-    facts += [("Bytes included", format_value(analysis.bytes_included.sum(), "bytes"))] * graph.has_sizes
-    facts += [("Cycles", f"{len(analysis.cycles):,}")] * graph.has_savings
+    if analysis.edge_count is not None:
+        facts.append(("Includes", f"{analysis.edge_count:,}"))
+    if graph.has_sizes:
+        facts.append(("Bytes included", format_value(analysis.bytes_included.sum(), "bytes")))
+    if graph.has_savings:
+        facts.append(("Cycles", f"{len(analysis.cycles):,}"))
     lines = [
         Link(
             f"{posixpath.basename(graph.place(site))} → {_short_target(analysis, site)}",
@@ -67,7 +70,8 @@ def file_panel(analysis: Analysis, file: int, line: int, *, has_source: bool) ->
         rebuilt = [_link(analysis, int(graph.roots[unit])) for unit in units[:MOST_LINKS]]
         sections.append(_section("Units that rebuild when it changes", rebuilt, total=len(units)))
     actions = [Link("Neighbours", {"around": path, "top": "", "open": "", "full": ""})]
-    actions += [Link("All that it includes", {"top": path, "around": "", "open": "", "full": ""})] * bool(own_sites)
+    if own_sites:
+        actions.append(Link("All that it includes", {"top": path, "around": "", "open": "", "full": ""}))
     places = [Place(path, line)] if origin == Origin.PROJECT and has_source else []
     return Panel(
         posixpath.basename(path),
@@ -114,16 +118,13 @@ def _facts(analysis: Analysis, file: int) -> list[tuple[str, str]]:
     facts = [("Size", format_value(size, "bytes") if size >= 0 else "unknown")]
     if is_many:
         facts.append(("Read by", f"{costs.units[file]:,} of {len(graph.roots):,} units"))
-        facts += [("Size × units", format_value(analysis.bytes_included[file], "bytes"))] * bool(size >= 0)
+    if is_many and size >= 0:
+        facts.append(("Size × units", format_value(analysis.bytes_included[file], "bytes")))
     if (reached := analysis.reach_count(file)) > 1 and graph.coverage != "none":
         facts.append(("Leads to", plural(reached - 1, "file")))
     if graph.has_savings and costs.held_files[file] > costs.units[file]:
-        facts.append(
-            (
-                "Read only through it",
-                amount(costs.held_files[file], costs.held_bytes[file], costs.units[file]),
-            )
-        )
+        held = amount(costs.held_files[file], costs.held_bytes[file], costs.units[file])
+        facts.append(("Read only through it", held))
     if len(graph.parse_seconds) and graph.parse_seconds[file]:
         facts.append(("Parse time", format_value(graph.parse_seconds[file], "seconds")))
     return facts
@@ -173,5 +174,4 @@ def _link(analysis: Analysis, file: int) -> Link:
 
 
 def _section(title: str, links: list[Link], most: int = MOST_LINKS, total: int = 0) -> Section:
-    total = total or len(links)
-    return Section(title, links[:most], note=f"The first {most} of {total:,}." if total > most else "")
+    return Section(title, links[:most], note=first_of(most, total or len(links)))
