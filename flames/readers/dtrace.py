@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -25,6 +26,14 @@ CUT_SHORT = "The file is cut off: its last stack has no count and was left out, 
 Stack = tuple[str, str, list[str], int | None]
 
 
+class _Map:
+    def __init__(self) -> None:
+        self.frames = array("i")  # all stacks end to end; the rest are by stack
+        self.lengths = array("i")
+        self.counts = array("d")
+        self.threads: list[str] = []
+
+
 def recognise(source: Source) -> bool:
     lines = first_lines(source)
     return _is_bpftrace(lines) or any(
@@ -43,25 +52,25 @@ def read(source: Source) -> Profile:
     is_bpftrace = _is_bpftrace(first_lines(source))
     builder = Builder("bpftrace" if is_bpftrace else "dtrace")
     known = _Frames(builder)
-    frames, lengths, roots = array("i"), array("i"), array("i")
-    by_metric: dict[str, tuple[list[int], list[int]]] = {}
+    maps: dict[str, _Map] = defaultdict(_Map)
     for metric, thread, lines, count in (_bpftrace_stacks if is_bpftrace else _dtrace_stacks)(source.lines()):
         if count is None:
             builder.warn(CUT_SHORT)
             continue
-        rows, counts = by_metric.setdefault(metric, ([], []))
-        rows.append(len(lengths))
-        counts.append(count)
-        frames.extend(map(known.__getitem__, reversed(lines)))
-        lengths.append(len(lines))
-        roots.append(builder.thread(thread))
-    if not by_metric:
+        rows = maps[metric]
+        rows.frames.extend(map(known.__getitem__, reversed(lines)))
+        rows.lengths.append(len(lines))
+        rows.threads.append(thread)
+        rows.counts.append(count)
+    # A script's other maps, such as @calls[comm], are no profiles.
+    maps = {name: rows for name, rows in maps.items() if rows.frames}
+    if not maps:
         raise UnreadableInput("Found no stack with a count. The file may be cut off.")
-    limits.METRICS.check(len(by_metric))
-    leaves = builder.add_stacks(frames, lengths, roots)
-    for name, (rows, counts) in by_metric.items():
-        metric_name = name if len(by_metric) > 1 else "samples"
-        builder.add_many(leaves[rows], list(map(float, counts)), builder.metric(metric_name, "count", sampled=True))
+    limits.METRICS.check(len(maps))
+    for name, rows in maps.items():
+        leaves = builder.add_stacks(rows.frames, rows.lengths, list(map(builder.thread, rows.threads)))
+        metric_name = name if len(maps) > 1 else "samples"
+        builder.add_many(leaves, rows.counts, builder.metric(metric_name, "count", sampled=True))
     return builder.finish()
 
 

@@ -67,7 +67,7 @@ class Marshalled:
 
     def _payloads(self, tokens: Tokens, dtype: str) -> NDArray[Any]:
         windows = sliding_window_view(self._bytes, np.dtype(dtype).itemsize)
-        return windows[self._bounds[tokens] + 1].view(dtype).ravel()
+        return np.ravel(windows[self._bounds[tokens] + 1].view(dtype))
 
     def _long(self, token: int) -> float:
         encoded = self._content[self._bounds[token] : self._bounds[token + 1]]

@@ -98,13 +98,20 @@ def read(source: Source) -> Profile:
 def _boxes(drawing: Element) -> Iterator[Box]:
     for label, shape, marks in _labelled_shapes(drawing):
         if ending := LABEL_END.search(label):
-            # inferno also gives exact places, in the units of its values.
-            x, width = ("fg:x", "fg:w") if shape.get("fg:w") else ("x", "width")
+            x, width = _place_attributes(shape)
             left = _length(shape, x)
             place = left, left + _length(shape, width), _length(shape, "y")
             value, unit, percent, change = ending.groups()
             name = label[: ending.start()].strip()
             yield Box(name, float(value.replace(",", "")), unit, float(percent), bool(change), *place, marks.attrib)
+
+
+def _place_attributes(shape: Element) -> list[str]:
+    """inferno gives exact places too. A drawing that a browser saved after a zoom has its first ones aside."""
+    if shape.get("fg:w"):
+        return ["fg:x", "fg:w"]
+    prefix = "_orig_" if shape.get("_orig_x") else "fg:orig_" if shape.get("fg:orig_x") else ""
+    return [prefix + "x", prefix + "width"]
 
 
 def _labelled_shapes(drawing: Element) -> Iterator[tuple[str, Element, Element]]:

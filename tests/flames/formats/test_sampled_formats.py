@@ -77,6 +77,12 @@ def test_a_real_node_profile_shows_the_busy_function(tmp_path):
     assert any(path.endswith(";spin") for path in stacks(read((tmp_path / "out").read_bytes())))
 
 
+def test_a_bpftrace_map_with_no_stacks_is_no_metric():
+    profile = read("@calls[app]: 70\n@stacks[]: 1\n@stacks[\n    work+1\n    main+2\n]: 3\n")
+    assert ([metric.name for metric in profile.metrics], profile.threads) == (["samples"], [Thread()])
+    assert stacks(profile) == {"": 1, "main;work": 3}
+
+
 def test_firefox_keeps_places():
     assert frame_named(read(samples.firefox()), "main") == Frame("main", "src/a.rs", 7)
     assert read(samples.gecko()).frames[:2] == [Frame("main", "http://host/a.js", 3), Frame("work", module="libw.so")]

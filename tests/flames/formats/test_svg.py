@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import pytest
@@ -63,6 +64,18 @@ def test_a_drawing_inside_a_web_page_opens():
     page = f"<!doctype html><style>{'p {} ' * 100_000}</style><p>An &nbsp; <svg> file<br>{icon}{svg()}{icon}</html>"
     profile = read(page)
     assert (stacks(profile), profile.warnings) == (STACKS, [])
+
+
+@pytest.mark.parametrize("prefix", ["_orig_", "fg:orig_"])
+def test_a_drawing_saved_after_a_zoom_reads_as_before_it(prefix):
+    boxes = boxes_of({"ab": 5, "cd": 5})
+    zoomed = re.sub(
+        r'x="50.000" (y="\d+") width="50.000"',
+        rf'x="0" \1 width="100" {prefix}x="50" {prefix}width="50"',
+        svg(boxes, 10),
+    )
+    profile = read(zoomed)
+    assert (prefix in zoomed, stacks(profile), profile.warnings) == (True, {"a;ab": 5, "c;cd": 5}, [])
 
 
 def test_the_unit_names_the_metric():
