@@ -55,6 +55,11 @@ class Summary(msgspec.Struct):
     # The rows' self and total values in further totals, by the total's name.
     other_values: dict[str, tuple[NDArray[np.float64], NDArray[np.float64]]] = {}
 
+    def in_total(self, name: str) -> "Summary":
+        """With its rows in one of the `other_values`. With no name, they stay in the first total."""
+        own, within = self.other_values[name] if name else (self.self_values, self.total_values)
+        return msgspec.structs.replace(self, self_values=own, total_values=within)
+
     def pack(self) -> bytes:
         return packing.pack(self, VERSION)
 

@@ -24,8 +24,9 @@ def tone(outcome: str) -> str:
 
 
 @register.simple_tag
-def row_url(project: Project, series_id: int, name: str, file: str) -> str:
-    return f"{reverse('row-history', args=[project.slug, series_id])}?{urlencode({'name': name, 'file': file})}"
+def row_url(project: Project, series_id: int, name: str, file: str, total: str = "") -> str:
+    query = {"name": name, "file": file} | ({"total": total} if total else {})
+    return f"{reverse('row-history', args=[project.slug, series_id])}?{urlencode(query)}"
 
 
 @register.simple_tag

@@ -7,7 +7,6 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from hearth.checks.totals import measure_total
 from hearth.history.models import Point, RowSlice
@@ -15,7 +14,6 @@ from hearth.reports import printable
 from hearth.runs.models import Artifact, StoredSummary
 from hearth.summary import Summary
 
-Values = NDArray[np.float64]
 DIGEST_ROWS = 120
 REST = ""  # the name of the row that holds all that a digest leaves out
 SLICES = 64
@@ -78,6 +76,11 @@ def digests_of(artifact_ids: Iterable[int]) -> dict[int, Summary]:
     return {pk: Summary.unpack(bytes(packed)) for pk, packed in stored}
 
 
+def in_total(summaries: dict[int, Summary], other: str) -> dict[int, Summary]:
+    """Less those that do not have that total by row."""
+    return {pk: each.in_total(other) for pk, each in summaries.items() if other in ("", *each.other_values)}
+
+
 def row_values(
     artifact_ids: Sequence[int], name: str, file: str, other: str = ""
 ) -> dict[int, tuple[float, float, float]]:
@@ -86,22 +89,18 @@ def row_values(
     They are in the headline total, or in the `other` one for those artifacts that have it by row.
     """
 
-    def columns(summary: Summary) -> tuple[Values, Values]:
-        return summary.other_values[other] if other else (summary.self_values, summary.total_values)
-
     def look_up(summary: Summary) -> tuple[float, float]:
         rows = [row for row, each in enumerate(summary.names) if each == name and file in ("", summary.files[row])]
-        own, within = columns(summary)
-        return own[rows].sum(), within[rows].sum()
+        return summary.self_values[rows].sum(), summary.total_values[rows].sum()
 
-    digests = {pk: each for pk, each in digests_of(artifact_ids).items() if other in ("", *each.other_values)}
+    digests = in_total(digests_of(artifact_ids), other)
     values = {pk: look_up(digest) for pk, digest in digests.items()}
     unsure = {pk for pk, digest in digests.items() if digest.names[-1:] == [REST] and name not in digest.names}
     sliced = dict(RowSlice.objects.filter(point__in=unsure, number=_slice_number(name)).values_list("point", "packed"))
     whole = StoredSummary.objects.filter(pk__in=unsure - sliced.keys()).values_list("pk", "packed")
     for pk, packed in chain(sliced.items(), whole.iterator(10)):
-        values[pk] = look_up(Summary.unpack(bytes(packed)))
-    return {pk: (*values[pk], columns(digest)[0].sum()) for pk, digest in digests.items()}
+        values[pk] = look_up(Summary.unpack(bytes(packed)).in_total(other))
+    return {pk: (*values[pk], digest.self_values.sum()) for pk, digest in digests.items()}
 
 
 def _slice_number(name: str) -> int:
@@ -116,7 +115,8 @@ def _part(summary: Summary, rows: list[int]) -> Summary:
 
 def _digest(summary: Summary) -> Summary:
     """The heaviest rows and all that share a name with one, so that a name which is here is here in full."""
-    heaviest = (np.argsort(-values)[:DIGEST_ROWS] for values in (summary.self_values, summary.total_values))
+    columns = (summary.self_values, summary.total_values, *(own for own, _ in summary.other_values.values()))
+    heaviest = (np.argsort(-values)[:DIGEST_ROWS] for values in columns)
     wanted = {summary.names[row] for rows in heaviest for row in rows}
     digest = _part(summary, [row for row, name in enumerate(summary.names) if name in wanted])
     if len(digest.names) < len(summary.names):

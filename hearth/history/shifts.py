@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from hearth.checks.noise import Values
 from hearth.checks.panel import Key, Panel
 from hearth.history.charts import StackedChart
-from hearth.history.points import digests_of, summaries_of
+from hearth.history.points import digests_of, in_total, summaries_of
 from hearth.history.timeline import Commit
 
 LAYERS = 8
@@ -33,25 +34,29 @@ class Shift:
 
 
 class Shifts:
-    """Of self values: as shares where the kind is noisy, else in the unit of the headline total."""
+    """Of self values: as shares where the kind is noisy, else in `total` if rows have it, or else in the headline."""
 
-    def __init__(self, commits: Sequence[Commit], is_exact: bool) -> None:
+    def __init__(self, commits: Sequence[Commit], is_exact: bool, total: dict[str, Any]) -> None:
         headline = commits[-1].latest.totals[0]
-        self.is_exact = is_exact
-        self.unit = headline["unit"] if is_exact else "share"
-        self.change_unit = self.unit if is_exact else "points"
-        self.commits = [
+        alike = [
             commit
             for commit in commits
             if commit.latest.totals[0]["name"] == headline["name"] and not commit.latest.is_excluded
         ] or list(commits[-1:])
+        digests = digests_of(commit.latest.pk for commit in alike)
+        self.other = total["name"] if total["name"] in digests[alike[-1].latest.pk].other_values else ""
+        self.digests = in_total(digests, self.other)
+        self.commits = [commit for commit in alike if commit.latest.pk in self.digests]
+        self.total = total if self.other else headline
+        self.is_exact = is_exact
+        self.unit = self.total["unit"] if is_exact else "share"
+        self.change_unit = self.unit if is_exact else "points"
         self.ends = 1 if is_exact else max(min(END_COMMITS, len(self.commits) // 2), 1)
         self.chart, self.layers = self._stack()
         self.movers = self._movers()
 
     def _stack(self) -> tuple[StackedChart, list[Shift]]:
-        digests = digests_of(commit.latest.pk for commit in self.commits)
-        panel = Panel([digests[commit.latest.pk] for commit in self.commits])
+        panel = Panel([self.digests[commit.latest.pk] for commit in self.commits])
         selves = self._scaled(panel, panel.selves)
         # The latest commit counts double, so that a row which has only just grown gets a layer.
         weight = selves.mean(axis=0) + selves[-1]
@@ -64,7 +69,7 @@ class Shifts:
 
     def _movers(self) -> list[Shift]:
         ids = [commit.latest.pk for commit in self.commits[: self.ends] + self.commits[-self.ends :]]
-        summaries = summaries_of(ids)
+        summaries = in_total(summaries_of(ids), self.other)
         panel = Panel([summaries[pk] for pk in ids], smallest=SMALLEST_MOVER)
         before, after = self._ends(self._scaled(panel, panel.selves))
         total_before, total_after = self._ends(self._scaled(panel, panel.totals))

@@ -71,7 +71,7 @@ def series_page(request: HttpRequest, slug: str, series_id: int) -> HttpResponse
         latest = shown.commits[-1].latest
         total = timeline.telling_total(latest, open_alerts, request.GET.get("total", ""))
         chart = chart_of_total(series, shown.commits, total, alerts)
-        shifts = Shifts(shown.commits, series.is_exact)
+        shifts = Shifts(shown.commits, series.is_exact, total)
         context |= {"totals": latest.totals, "total": total, "chart": chart, "shifts": shifts}
     return render(request, "history/series.html", context)
 
