@@ -13,6 +13,7 @@ from rest_framework.response import Response
 
 from hearth.accounts import audit
 from hearth.accounts.access import Right, get_project, require
+from hearth.checks.verdict import SeriesVerdict
 from hearth.history import alerts, webhooks
 from hearth.history.forms import BaselineForm, WebhookForm
 from hearth.history.models import Policy
@@ -46,7 +47,15 @@ def verdict_panel(request: HttpRequest, run_id: str) -> HttpResponse:
         return render(request, "history/verdict_pending.html", {"run": run, "is_repeat": True})
     series_of = dict(run.artifacts.values_list("public_id", "series_id"))
     panels = [(each, series_of.get(each.artifact)) for each in verdict.artifacts]
-    return render(request, "history/verdict.html", {"project": run.project, "run": run, "panels": panels})
+    # One regression is often found in several series, such as one for each machine. Only the first is told in full.
+    told: dict[tuple[str, ...], tuple[SeriesVerdict, int | None]] = {}
+    for each, series_id in panels:
+        if each.verdict in ("regressed", "improved"):
+            causes = [finding.name for finding in each.culprits + each.improvements] or [each.reason]
+            told.setdefault((each.verdict, *causes), (each, series_id))
+    brief = [panel for panel in panels if panel not in told.values()]
+    context = {"project": run.project, "run": run, "panels": panels, "told": told.values(), "brief": brief}
+    return render(request, "history/verdict.html", context)
 
 
 @require_POST
