@@ -1,7 +1,9 @@
-"""Each reader on a large file, as a whole `hearth info` process, beside the format's own tool.
+"""Each reader on a large file, as a whole process, beside the tool that its users would run for the same job.
 
-The JSON and XML formats have no such tool, so their peer is Python's own parser, which only loads the file.
-Peers are found on PATH: jfr and callgrind_annotate. JAX_PYTHON names a Python that has jax.
+speedscope is timed from page load to its first picture, in a browser that is already running. No tool that can be
+installed reads Firefox's format or a flame-graph SVG, so those rows show the floor: a parser that builds no profile.
+Peers are found on PATH: chromium, speedscope, callgrind_annotate, gprof2dot and jfr.
+JAX_PYTHON names a Python that has jax.
 """
 
 import json
@@ -12,48 +14,77 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from benchmarks.harness import HEARTH, Bench
+from playwright.sync_api import sync_playwright
+
+from benchmarks.first_pictures import FLAGS, PATIENCE_SECONDS, first_picture, speedscope_package, speedscope_url
+from benchmarks.harness import HEARTH, Bench, Timing
 
 FUNCTIONS = 20_000
 NODES = 200_000
 SAMPLES = 1_000_000
-LOAD_JSON = ("json.load alone", [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1]))"])
-LOAD_XML = ("ElementTree alone", [sys.executable, "-c", "import sys, xml.etree.ElementTree as t; t.parse(sys.argv[1])"])
+LOAD_JSON = [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1]))"]
+LOAD_XML = [sys.executable, "-c", "import sys, xml.etree.ElementTree as tree; tree.parse(sys.argv[1])"]
 SHOW_PSTATS = "import pstats, sys; pstats.Stats(sys.argv[1]).sort_stats('tottime').print_stats(20)"
-SUM_XPLANE = """import sys, jax
-planes = jax.profiler.ProfileData.from_file(sys.argv[1]).planes
-sum(event.duration_ns for plane in planes for line in plane.lines for event in line.events)"""
+RANK_XPLANE = """import collections, sys, jax
+times = collections.Counter()
+for plane in jax.profiler.ProfileData.from_file(sys.argv[1]).planes:
+    for line in plane.lines:
+        for event in line.events:
+            times[dict(event.stats).get("hlo_op", event.name)] += event.duration_ns
+print(times.most_common(20))"""
+
+
+class Job(NamedTuple):
+    format: str
+    file_name: str  # some peers go by its extension
+    write: Callable[[], bytes]
+    goal: str  # "table" or "picture"
+    peer_name: str
+    peer: list[str]  # its command, less the file; empty for speedscope
 
 
 def run(bench: Bench) -> None:
-    for name, write, (peer_name, peer) in jobs(bench.corpus):
-        if not shutil.which(peer[0]):
-            bench.skip(name, peer_name)
+    for job in jobs(bench.corpus):
+        if not (shutil.which(job.peer[0]) if job.peer else shutil.which("chromium") and speedscope_package()):
+            bench.skip(job.format, job.peer_name)
             continue
-        path = bench.scratch / name.replace(" ", "-")
-        path = path.with_suffix(".jfr") if name == "JFR" else path  # the JDK's tool insists
-        path.write_bytes(write())
-        ours = bench.process([*HEARTH, "info", path])
-        bench.compare(f"{name}, {path.stat().st_size / 1e6:.0f} MB", ours, peer_name, bench.process([*peer, path]))
+        path = bench.scratch / job.file_name
+        path.write_bytes(job.write())
+        command = ["info", path] if job.goal == "table" else ["render", path, "-o", bench.scratch / "ours.svg"]
+        ours = bench.process([*HEARTH, *command])
+        theirs = bench.process([*job.peer, path]) if job.peer else _in_speedscope(bench, path)
+        peer = job.peer_name + (", stopped" if theirs.seconds == PATIENCE_SECONDS else "")
+        bench.compare(f"{job.format}, {path.stat().st_size / 1e6:.0f} MB, to a {job.goal}", ours, peer, theirs)
 
 
-def jobs(corpus: Path) -> Iterator[tuple[str, Callable[[], bytes], tuple[str, list[str]]]]:
-    yield "Chrome trace", chrome_trace, LOAD_JSON
-    yield "speedscope", speedscope, LOAD_JSON
-    yield "V8 CPU profile", cpuprofile, LOAD_JSON
-    yield "Firefox", firefox, LOAD_JSON
-    yield "flame-graph SVG", svg, LOAD_XML
-    yield "callgrind", callgrind, ("callgrind_annotate", ["callgrind_annotate", "--auto=no"])
-    yield "pstats", pstats, ("pstats", [sys.executable, "-c", SHOW_PSTATS])
-    # Both of these formats may be concatenated.
-    jfr, xplane = corpus / "profiles/jfr/jdk17.jfr", corpus / "hlo/profile/prof_transformer.xplane.pb"
+def _in_speedscope(bench: Bench, profile: Path) -> Timing:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        return first_picture(bench, browser, speedscope_url(bench, speedscope_package() or Path(), profile))
+
+
+def jobs(corpus: Path) -> Iterator[Job]:
+    yield Job("Chrome trace", "trace.json", chrome_trace, "picture", "speedscope", [])
+    yield Job("speedscope", "a.speedscope.json", speedscope, "picture", "speedscope", [])
+    yield Job("V8 CPU profile", "a.cpuprofile", cpuprofile, "picture", "speedscope", [])
+    yield Job("Firefox", "firefox.json", firefox, "table", "json.load, which only parses", LOAD_JSON)
+    yield Job("flame-graph SVG", "a.svg", svg, "table", "ElementTree, which only parses", LOAD_XML)
+    yield Job("callgrind", "a.out", callgrind, "table", "callgrind_annotate", ["callgrind_annotate", "--auto=no"])
+    yield Job(
+        "pstats", "a.prof", pstats, "table", "pstats, which builds no stacks", [sys.executable, "-c", SHOW_PSTATS]
+    )
+    yield Job("pstats", "a.prof", pstats, "picture", "gprof2dot, before dot draws it", ["gprof2dot", "-f", "pstats"])
     if corpus.is_dir():
+        # Both of these formats may be concatenated.
+        jfr, xplane = corpus / "profiles/jfr/jdk17.jfr", corpus / "hlo/profile/prof_transformer.xplane.pb"
         printer = ["jfr", "print", "--stack-depth", "64", "--events", "jdk.ExecutionSample,jdk.ObjectAllocationSample"]
-        yield "JFR", lambda: jfr.read_bytes() * 200, ("jfr print", printer)
-        jax = [os.environ.get("JAX_PYTHON", "jax-python"), "-c", SUM_XPLANE]
-        yield "xplane", lambda: xplane.read_bytes() * 80, ("JAX's ProfileData (JAX_PYTHON)", jax)
+        yield Job(
+            "JFR", "a.jfr", lambda: jfr.read_bytes() * 200, "table", "jfr print, which only lists events", printer
+        )
+        jax = [os.environ.get("JAX_PYTHON", "jax-python"), "-c", RANK_XPLANE]
+        yield Job("xplane", "a.pb", lambda: xplane.read_bytes() * 80, "table", "JAX's ProfileData, summed by name", jax)
 
 
 def call_tree(count: int) -> tuple[list[int], list[int]]:
@@ -102,7 +133,8 @@ def speedscope() -> bytes:
     for parent, function in zip(parents, functions, strict=True):
         stacks.append([*(stacks[parent] if parent >= 0 else []), function])
     samples = [stacks[node] for node in sampled_nodes(NODES)]
-    profile = {"type": "sampled", "unit": "seconds", "samples": samples, "weights": [0.01] * len(samples)}
+    profile = {"type": "sampled", "name": "a", "unit": "seconds", "startValue": 0, "endValue": 0.01 * len(samples)}
+    profile |= {"samples": samples, "weights": [0.01] * len(samples)}
     frames = [{"name": name_of(function), "file": "a.py", "line": function} for function in range(FUNCTIONS)]
     return as_json({"profiles": [profile], "shared": {"frames": frames}})
 
@@ -115,7 +147,8 @@ def cpuprofile() -> bytes:
         nodes.append({"id": node, "callFrame": frame, "hitCount": 0, "children": []})
         if node:
             nodes[parents[node]]["children"].append(node)
-    return as_json({"nodes": nodes, "startTime": 0, "samples": sampled_nodes(SAMPLES), "timeDeltas": [997] * SAMPLES})
+    times = {"startTime": 0, "endTime": 997 * SAMPLES, "timeDeltas": [997] * SAMPLES}
+    return as_json({"nodes": nodes, "samples": sampled_nodes(SAMPLES), **times})
 
 
 def firefox() -> bytes:
