@@ -11,7 +11,7 @@ STYLESHEET_LIST = re.compile(r"^export const stylesheets = (\[[^\]]*\])", re.MUL
 
 @cache
 def modules_of(viewer: str) -> dict[str, str]:
-    """Code by static path. A module in a data: URL has no folder, so relative imports become those paths."""
+    """Code by static path. An embedded module has no folder, so relative imports become those paths."""
     modules: dict[str, str] = {}
     pending = [viewer, "hearth/start.js"]
 

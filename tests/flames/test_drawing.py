@@ -162,7 +162,7 @@ def test_the_browser_shortens_labels_as_python_does(page, tmp_path):
         "main.f.func1.2",
     ]
     cases = [[label, room] for label in labels for room in range(22)]
-    script = "async (cases) => { const m = await import('flames/labels.js'); return cases.map((c) => m.shorten(...c)) }"
+    script = "async (all) => { const m = await loadModule('flames/labels.js'); return all.map((c) => m.shorten(...c)) }"
     shortened = [shorten(*case) for case in cases]
     assert page.evaluate(script, cases) == shortened
     assert all(len(text) <= room for text, (_, room) in zip(shortened, cases, strict=True))

@@ -6,7 +6,7 @@ from axe_playwright_python.sync_playwright import Axe
 from flames.builder import Builder
 from flames.diff import compare
 from flames.model import FrameKind
-from tests.flames.pictures import SHOP, Viewer, difference_of, profile_of
+from tests.flames.pictures import SHOP, Viewer, difference_of, exported, profile_of
 
 WHOLE_SHOP = [["all"], ["main", "idle"], ["render", "parse"], ["Draw", "read", "read"]]
 BASE = {"main;parse": 40, "main;legacy": 20, "main;render": 40}
@@ -91,7 +91,7 @@ def test_the_first_picture_works_while_the_whole_tree_is_late_or_fails(viewer, p
     viewer.open(profile_of(stacks))
     page.evaluate(
         """async () => {
-          const [{ mount }, { Host }] = await Promise.all([import("flames/viewer.js"), import("hearth/host.js")]);
+          const [{ mount }, { Host }] = await Promise.all(["flames/viewer.js", "hearth/host.js"].map(loadModule));
           const host = new Host({});
           const held = () => new Promise((give, fail) => Object.assign(window, { give, fail }));
           host.view = async (name) => (name === "tree" && (await held()), new Host({}).view(name));
@@ -120,7 +120,7 @@ def test_values_reach_the_browser_exactly_and_a_negative_line_does_no_harm(viewe
             builder.add(builder.stack([builder.frame(name, "a.go", -1)]), value, metric)
     viewer.open(builder.finish())
     script = """async () => {
-      const [{ readProfile }, { Host }] = await Promise.all([import("flames/payload.js"), import("hearth/host.js")]);
+      const [{ readProfile }, { Host }] = await Promise.all(["flames/payload.js", "hearth/host.js"].map(loadModule));
       const { metrics } = await readProfile(await new Host({}).view("first"));
       return metrics.map(({ values }) => [...values].filter(Boolean));
     }"""
@@ -302,11 +302,27 @@ def test_the_two_sides_of_a_diff_zoom_together(viewer):
     assert viewer.rows(0)[2] == viewer.rows(1)[2] == ["render", "+60"]
 
 
+def test_an_svg_that_was_saved_after_a_zoom_opens_whole(page, tmp_path):
+    def widths():
+        return page.eval_on_selector_all("#frames rect", "(all) => all.map((rect) => rect.getAttribute('width'))")
+
+    first, saved = tmp_path / "first.svg", tmp_path / "saved.svg"
+    first.write_bytes(exported(profile_of(SHOP), "svg"))
+    page.goto(first.as_uri())
+    whole = widths()
+    page.locator("#frames g", has_text="parse").click()
+    assert widths() != whole
+    saved.write_text(page.evaluate("new XMLSerializer().serializeToString(document)"), "utf-8")
+    page.goto(saved.as_uri())
+    assert widths() == whole
+    assert page.get_by_text("Ignore case").count() == 1
+
+
 def test_it_mounts_hidden_inside_another_viewer(viewer, page):
     viewer.open(profile_of(SHOP))
     page.evaluate(
         """async () => {
-          const [{ mount }, { Host }] = await Promise.all([import("flames/viewer.js"), import("hearth/host.js")]);
+          const [{ mount }, { Host }] = await Promise.all(["flames/viewer.js", "hearth/host.js"].map(loadModule));
           const host = new Host({}).nested("flame");
           host.view = (name) => new Host({}).view(name);
           const box = Object.assign(document.createElement("div"), { hidden: true, id: "box" });

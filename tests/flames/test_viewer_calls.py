@@ -16,7 +16,7 @@ stacks = st.dictionaries(
     st.lists(st.sampled_from("abcdefg"), min_size=1, max_size=9).map(";".join), st.integers(1, 99), min_size=1
 )
 CALL_GRAPH = """async ([packed, boxCount, centre]) => {
-  const modules = ["payload", "tree", "calls"].map((name) => import(`flames/${name}.js`));
+  const modules = ["payload", "tree", "calls"].map((name) => loadModule(`flames/${name}.js`));
   const [{ readProfile }, { CallTree }, { callGraph }] = await Promise.all(modules);
   const profile = await readProfile(await fetch(`data:;base64,${packed}`));
   const [{ names }, [{ values, baseValues }]] = [profile.functions, profile.metrics];
@@ -30,7 +30,7 @@ CALL_GRAPH = """async ([packed, boxCount, centre]) => {
   };
 }"""
 LAY_OUT = """async ([sizes, ends, width]) => {
-  const { layOutLayers } = await import("flames/layers.js");
+  const { layOutLayers } = await loadModule("flames/layers.js");
   const blocks = sizes.map(([width, height]) => ({ width, height }));
   const arrows = ends.map(([from, to]) => ({ from: blocks[from], to: blocks[to], thickness: 2 }));
   const size = layOutLayers(blocks, arrows, { width, height: 700 });

@@ -34,7 +34,7 @@ states = st.fixed_dictionaries(
     }
 )
 ANALYSE = """async ([packed, state]) => {
-  const modules = ["payload", "analysis", "addresses"].map((name) => import(`flames/${name}.js`));
+  const modules = ["payload", "analysis", "addresses"].map((name) => loadModule(`flames/${name}.js`));
   const [{ readProfile }, { Analysis }, { addressOf, branchAt }] = await Promise.all(modules);
   const getAll = (name) => [state[name]].flat().filter(Boolean);
   const profile = await readProfile(await fetch(`data:;base64,${packed}`));
