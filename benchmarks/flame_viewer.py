@@ -1,18 +1,14 @@
 """The flame-graph viewer in Chromium: page load to first picture beside speedscope, and latency at a million nodes.
 
-SPEEDSCOPE is the folder of npm's `speedscope` package; without it, the `speedscope` on PATH is used. Each tool opens
-its own offline form from disk: Hearth its HTML export, and speedscope the script that its command writes.
+Each tool opens its own offline form from disk: Hearth its HTML export, and speedscope what its command writes.
 """
 
-import base64
-import json
-import os
 import shutil
-from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import Browser, sync_playwright
 
+from benchmarks.first_pictures import FLAGS, first_picture, speedscope_package, speedscope_url
 from benchmarks.harness import HEARTH, Bench, Timing
 from flames import views
 from flames.builder import Builder
@@ -21,19 +17,6 @@ from hearth.options import Options
 
 INPUTS = {"small": "profiles/folded/vertx.folded.gz", "large": "profiles/pprof/large.pb.gz"}
 BUDGET = Timing(0.1)
-# speedscope needs WebGL, which a machine with no GPU does in software.
-FLAGS = ["--enable-unsafe-swiftshader", "--disable-background-networking", "--disable-component-update"]
-# Both tools write frame names on a canvas, so the frame after the first such text is the first picture.
-NOTE_FIRST_PICTURE = """
-const { fillText } = CanvasRenderingContext2D.prototype;
-window.firstPicture = new Promise((done) => {
-  CanvasRenderingContext2D.prototype.fillText = function (...given) {
-    CanvasRenderingContext2D.prototype.fillText = fillText;
-    requestAnimationFrame(() => setTimeout(() => done(performance.now())));
-    fillText.apply(this, given);
-  };
-});
-"""
 TIME_ACTION = """async ([target, value]) => {
   const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   await painted();
@@ -65,29 +48,16 @@ def run(bench: Bench) -> None:
 
 
 def _first_pictures(bench: Bench, browser: Browser) -> None:
-    command = shutil.which("speedscope")
-    package = os.environ.get("SPEEDSCOPE") or (command and Path(command).resolve().parents[1])
+    package = speedscope_package()
     if not package or not bench.corpus.is_dir():
         bench.skip("first picture", "speedscope and the corpus")
         return
     for size, name in INPUTS.items():
-        profile, page, script = bench.corpus / name, bench.scratch / f"{size}.html", bench.scratch / f"{size}.js"
+        profile, page = bench.corpus / name, bench.scratch / f"{size}.html"
         bench.process([*HEARTH, "render", profile, "-o", page])
-        content = base64.b64encode(profile.read_bytes()).decode()
-        script.write_text(f"speedscope.loadFileFromBase64({json.dumps(profile.name)}, '{content}')")
-        peer = f"{Path(package, 'dist/release/index.html').as_uri()}#localProfilePath={script}"
-        ours, theirs = (_first_picture(bench, browser, url) for url in (page.as_uri(), peer))
+        urls = page.as_uri(), speedscope_url(bench, package, profile)
+        ours, theirs = (first_picture(bench, browser, url) for url in urls)
         bench.compare(f"page load to first picture, {size}", ours, "speedscope", theirs, goal=5)
-
-
-def _first_picture(bench: Bench, browser: Browser, url: str) -> Timing:
-    def once() -> float:
-        with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
-            page.add_init_script(NOTE_FIRST_PICTURE)
-            page.goto(url, wait_until="commit")
-            return page.evaluate("firstPicture") / 1000
-
-    return Timing(min(once() for _ in range(bench.repeats)))
 
 
 def _latencies(bench: Bench, browser: Browser) -> None:

@@ -24,7 +24,7 @@ import { Painter } from "./painter.js";
  * @property {Scene["layOut"]} [layOutBoth] both sides of a diff as one, which keeps the rows of their pictures level
  */
 
-const [LOWEST_ROW, USUAL_ROW, TALLEST_ROW] = [16, 20, 28];
+const [LOWEST_ROW, USUAL_ROW, TALLEST_ROW] = [16, 20, 36];
 const TELLING_WIDTH = 12;
 const GAP = 8;
 const SETTLING_MILLISECONDS = 120;

@@ -19,9 +19,13 @@ const boxes = [...group.children].map((element) => {
   const split = title.textContent.lastIndexOf(" (");
   const name = element.dataset.name ?? title.textContent.slice(0, split);
   if (element.dataset.name) title.textContent = name + title.textContent.slice(split);
-  const [x, y, width] = ["x", "y", "width"].map((attribute) => Number(rect.getAttribute(attribute)));
+  // A copy that is saved after a zoom keeps its true sizes in these, under flamegraph.pl's names.
+  for (const name of ["x", "width"]) {
+    if (!rect.hasAttribute(`_orig_${name}`)) rect.setAttribute(`_orig_${name}`, rect.getAttribute(name));
+  }
+  const [x, y, width] = ["_orig_x", "y", "_orig_width"].map((attribute) => Number(rect.getAttribute(attribute)));
   const bar = element.querySelector("path");
-  const part = bar ? Number(/h([\d.]+)/.exec(bar.getAttribute("d"))[1]) / width : 0;
+  const part = bar ? Number(/h([\d.]+)/.exec(bar.getAttribute("d"))[1]) / rect.getAttribute("width") : 0;
   const value = Number(/^[\d.]+/.exec(title.textContent.slice(split + 2).replaceAll(",", "")));
   return { element, title, rect, bar, part, name, value, x, y, width, text: element.querySelector("text") };
 });
@@ -114,7 +118,8 @@ function control(label, action) {
   return button;
 }
 
-const controls = add(svg, "text", { y: 22, "font-size": 12, "text-anchor": "end" });
+document.getElementById("controls")?.remove();
+const controls = add(svg, "text", { id: "controls", y: 22, "font-size": 12, "text-anchor": "end" });
 const matched = add(controls, "tspan", { fill: "#b526c9", "font-weight": 600 });
 const reset = control("Reset zoom", () => zoom(0));
 const caseButton = control("", toggleCase);
