@@ -100,3 +100,16 @@ def test_imports_stay_beneath_the_script_that_exec_runs():
 def test_pstats_never_builds_code():
     with pytest.raises(UnreadableInput, match="compiled code"):
         read(marshal.dumps({("a.py", 1, compile("1", "", "eval")): ()}))
+
+
+def test_pstats_may_only_count_calls_and_may_carry_the_mark_of_sampling():
+    main, one, two, leaf = (("a.py", 1, name) for name in ("main", "one", "two", "leaf"))
+    stats = {
+        main: (1, 1, 0.0, 4.0, {}),
+        one: (1, 1, 0.0, 3.0, {main: 1}),
+        ("__sampled__",): True,
+        two: (1, 1, 0.0, 1.0, {main: 1, ("gone.py", 1, "unlisted"): 0}),
+        leaf: (4, 4, 4.0, 4.0, {one: 3, two: 1}),
+    }
+    profile = read(marshal.dumps(stats))
+    assert (stacks(profile), profile.warnings) == ({"main;one;leaf": 3, "main;two;leaf": 1}, [])
