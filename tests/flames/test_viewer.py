@@ -315,7 +315,7 @@ def test_an_svg_that_was_saved_after_a_zoom_opens_whole(page, tmp_path):
     saved.write_text(page.evaluate("new XMLSerializer().serializeToString(document)"), "utf-8")
     page.goto(saved.as_uri())
     assert widths() == whole
-    assert page.get_by_text("Ignore case").count() == 1
+    assert page.locator("tspan", has_text="Ignore case").count() == 1
 
 
 def test_it_mounts_hidden_inside_another_viewer(viewer, page):
