@@ -176,10 +176,11 @@ export class CallView {
     return this.blocks?.find(({ element }) => element.contains(target));
   }
 
+  /** The selected function is what the whole graph is about, so it fades nothing. */
   #highlight(block) {
+    const fades = Boolean(block) && !block.element.ariaCurrent;
     for (const { from, to, elements } of this.arrows ?? []) {
-      for (const element of elements)
-        element.classList.toggle("faded", Boolean(block) && from !== block && to !== block);
+      for (const element of elements) element.classList.toggle("faded", fades && from !== block && to !== block);
     }
   }
 

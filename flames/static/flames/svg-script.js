@@ -118,8 +118,10 @@ function control(label, action) {
   return button;
 }
 
+// A saved copy holds the old controls. They stand before this script, so that it can find them.
 document.getElementById("controls")?.remove();
 const controls = add(svg, "text", { id: "controls", y: 22, "font-size": 12, "text-anchor": "end" });
+details.after(controls);
 const matched = add(controls, "tspan", { fill: "#b526c9", "font-weight": 600 });
 const reset = control("Reset zoom", () => zoom(0));
 const caseButton = control("", toggleCase);
