@@ -7,6 +7,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 ANCESTRY_DEPTH = 100
+BRANCH_FOLDERS = ("refs/heads/", "refs/remotes/origin/")
+TRUNKS = ("HEAD", "main", "master")  # origin/HEAD is the remote's default branch
 FULL_HASH = re.compile(r"(?!0+$)[0-9a-f]{40}(?:[0-9a-f]{24})?")
 SCP_ADDRESS = re.compile(r"(?:[^@/]+@)?([^:/]+):(?!//)/?(.+)")
 
@@ -27,7 +29,13 @@ class Checkout:
         return self._ask("rev-parse", "--show-toplevel")
 
     def branch(self) -> str:
-        return self._ask("branch", "--show-current")
+        """A detached checkout is on no branch, unless the trunk lacks its commit and another branch has it."""
+        if current := self._ask("branch", "--show-current"):
+            return current
+        refs = self._ask("for-each-ref", "--contains=HEAD", "--format=%(refname)", *BRANCH_FOLDERS).split()
+        names = [ref.removeprefix(BRANCH_FOLDERS[0]).removeprefix(BRANCH_FOLDERS[1]) for ref in refs]
+        trunks = [trunk for trunk in TRUNKS if self.resolve(f"origin/{trunk}")]
+        return names[0] if names and trunks and set(names).isdisjoint(TRUNKS) else ""
 
     def parents(self, commit: str) -> list[str]:
         """Read from the commit itself, which names its parents even at the edge of a shallow clone."""

@@ -214,3 +214,11 @@ def test_a_saved_build_is_sent_later_and_never_as_baseline(repo, tmp_path):
 )
 def test_web_addresses_hold_no_credentials(remote, page):
     assert web_address(remote) == page
+
+
+def test_a_detached_commit_that_the_trunk_lacks_goes_under_its_own_branch(repo, clone):
+    folder = clone("main")
+    git(folder, "branch", "-qrd", "origin/merge", "origin/local-merge")
+    for commit, branch in ((repo.head, "topic"), (repo.fork, ""), (repo.tip, "")):
+        git(folder, "switch", "-q", "--detach", commit)
+        assert detect({}, folder).branch == branch
