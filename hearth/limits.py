@@ -51,6 +51,7 @@ ARCHIVE_RATIO = Limit("HEARTH_MAX_ARCHIVE_RATIO", 500, "count", "how many times 
 SOURCE_FILE_BYTES = Limit("HEARTH_MAX_SOURCE_FILE_BYTES", 128 * MIB, "bytes", "the size of one C or C++ file")
 MACRO_TOKENS = Limit("HEARTH_MAX_MACRO_TOKENS", 500_000, "count", "the tokens that macros make in one directive")
 UNIT_STEPS = Limit("HEARTH_MAX_UNIT_STEPS", 20_000_000, "count", "the preprocessor's steps in one unit")
+CYCLE_ROUNDS = Limit("HEARTH_MAX_CYCLE_ROUNDS", 50, "count", "the rounds that untangle a unit's include cycles")
 WAITING_DRAWINGS = Limit("HEARTH_MAX_WAITING_DRAWINGS", 100, "count", "a project's drawings waiting for a worker")
 CACHE_BYTES = Limit("HEARTH_MAX_CACHE_BYTES", 1 * GIB, "bytes", "cached drawings, past which the oldest go")
 JOB_SECONDS = Limit("HEARTH_MAX_JOB_SECONDS", 600, "seconds", "a job's time")

@@ -6,8 +6,10 @@ from numpy.typing import NDArray
 
 from flames.jit import Kernel, helper
 from graphs.includes.graph import Amounts, IncludeGraph, Indexes, Origin
+from hearth import limits
 
 ROWS_PER_CALL = 1 << 20
+TANGLED = -1
 
 
 class Costs(msgspec.Struct):
@@ -50,8 +52,21 @@ def compute_costs(graph: IncludeGraph) -> Costs:
         rows = np.empty(room, np.int32), np.empty(room, np.int32)
         structure = graph.roots, graph.unit_starts, graph.unit_sites, first_site, graph.included
         done, used = _measure(
-            steps, done, *structure, *weights, holds_in, *scratch, *sums, counts, *rows, *held, *saved
+            steps,
+            done,
+            limits.CYCLE_ROUNDS.value,
+            *structure,
+            *weights,
+            holds_in,
+            *scratch,
+            *sums,
+            counts,
+            *rows,
+            *held,
+            *saved,
         )
+        if done == TANGLED:
+            raise limits.CYCLE_ROUNDS.exceeded()
         reach_file.append(rows[0][:used])
         reach_parent.append(rows[1][:used])
     reached = np.concatenate(reach_file)
@@ -97,6 +112,7 @@ def _walk(
 @Kernel
 def _measure(
     first_unit: int,
+    most_rounds: int,
     roots: Indexes,
     unit_starts: NDArray[np.int64],
     unit_sites: Indexes,
@@ -122,7 +138,7 @@ def _measure(
     saved_files: Amounts,
     saved_units: Indexes,
 ) -> tuple[int, int]:
-    """Works through units while their rows are sure to fit. Gives the next unit, and how many rows it filled.
+    """Works through units while their rows are sure to fit. Gives the next unit or TANGLED, and how many rows it filled.
 
     Dominators are found by Cooper, Harvey and Kennedy's iteration, over ranks that fall from the root's.
     """
@@ -139,8 +155,11 @@ def _measure(
             rank[order[place]], above[place] = place, -1
             sum_bytes[place], sum_files[place] = own_bytes[order[place]], own_files[order[place]]
         above[top] = top
-        is_changing = True
+        is_changing, rounds = True, 0
         while is_changing:
+            if rounds == most_rounds:
+                return TANGLED, 0
+            rounds += 1
             is_changing = has_cycle = False
             for place in range(count):
                 way_in[place] = -1

@@ -1,9 +1,11 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from graphs.includes import costs
 from graphs.includes.graph import GraphBuilder, Origin
+from hearth.errors import LimitExceeded
 
 FILES = 9
 files = st.integers(0, FILES - 1)
@@ -56,3 +58,15 @@ def test_the_compiled_loop_agrees_and_resumes_when_its_buffer_fills(monkeypatch)
     compiled = costs.compute_costs(graph)
     for field in plain.__struct_fields__:
         assert getattr(compiled, field).tolist() == getattr(plain, field).tolist()
+
+
+def test_a_long_ring_that_includes_both_ways_is_refused():
+    builder = GraphBuilder("test")
+    for file in range(200):
+        builder.file(str(file), Origin.PROJECT, 1)
+    for file in range(200):
+        builder.site(file, (file + 1) % 200, 1)
+        builder.site(file, (file - 1) % 200, 2)
+    builder.unit(0, None)
+    with pytest.raises(LimitExceeded, match="include cycles"):
+        costs.compute_costs(builder.finish())
