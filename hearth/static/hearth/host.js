@@ -105,6 +105,15 @@ let embedded;
 async function embeddedView(/** @type {string} */ key) {
   embedded ??= JSON.parse(document.getElementById("embedded-views").textContent);
   if (!(key in embedded)) throw new Error("This view is not part of the exported file. Open it on the server.");
-  const packed = await fetch(`data:application/octet-stream;base64,${embedded[key]}`);
-  return new Response(packed.body.pipeThrough(new DecompressionStream("gzip")));
+  // Fetching a data: URL would be shorter, but it lets the browser draw an empty frame before the first picture.
+  const text = atob(embedded[key]);
+  const bytes = new Uint8Array(text.length);
+  for (let place = 0; place < text.length; place++) bytes[place] = text.charCodeAt(place);
+  const packed = new ReadableStream({
+    start(stream) {
+      stream.enqueue(bytes);
+      stream.close();
+    },
+  });
+  return new Response(packed.pipeThrough(new DecompressionStream("gzip")));
 }
