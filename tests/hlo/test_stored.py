@@ -63,6 +63,7 @@ def test_a_scopes_history_is_in_bytes_too(upload, person, project, monkeypatch, 
 
     shifts = viewer.get(f"/p/app/series/{Series.objects.get().pk}/", {"total": "bytes_executed"}).context["shifts"]
     assert [(each.name, each.before, each.after) for each in shifts.movers] == [("jit(step)/dense_1", 2048, 3072)]
-    assert history() == ("flops", [DOT_FLOPS] * 3)
+    assert history(total="flops_executed") == ("flops", [DOT_FLOPS] * 3)
+    assert history()[0] == "bytes"  # what its alert is about
     assert history(total="bytes_executed") == ("bytes", [2048, 3072])
     assert history(total="bytes_executed", show="total-share") == ("share", [2048 / 5120, 3072 / 6144])

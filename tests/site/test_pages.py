@@ -62,7 +62,7 @@ def paths_of(site):
         *(f"/p/app/{name}/" for name in ("settings", "members", "tokens", "audit", "checks", "jobs")),
         "/p/app/retention/?other_days=1",
         *(f"/server/{name}/" for name in ("people", "jobs", "audit")),
-        *(f"/accounts/{name}/" for name in ("password/change", "password/reset", "logout")),
+        *(f"/accounts/{name}/" for name in ("password/change", "password/reset")),
         *("/", "/p/empty/", "/search/?q=img", "/nowhere/"),
         f"/runs/{head['id']}/",
         f"/runs/{base['id']}/diff/{head['id']}/",

@@ -3,6 +3,7 @@ import { copyText, h, sentence } from "../hearth/dom.js";
 
 const KIND_LABELS = { profile: "profile", hlo: "HLO module", includes: "header set" };
 const LINKS_AT_FIRST = 12;
+const LONGEST_DETAIL_BESIDE = 24;
 
 export function linkButton({ label, state, detail }, go, role = null) {
   return h("button", { class: role, title: detail || null, onclick: () => go(state) }, label);
@@ -69,12 +70,14 @@ function placeView({ file, line, label }, host) {
 }
 
 function sectionView({ title, links = [], text, note }, go) {
+  // Details stand all beside their links or all under them, so that a list has one shape.
+  const detailTag = links.some(({ detail }) => detail?.length > LONGEST_DETAIL_BESIDE) ? "small" : "span";
   const item = (link) =>
     h(
       "li",
       {},
       link.state ? linkButton(link, go, "quiet") : h("span", {}, link.label),
-      h("span", { class: "muted" }, link.detail),
+      h(detailTag, { class: "muted" }, link.detail),
       link.remark && h("small", { class: "muted" }, link.remark),
     );
   const shown = links.length > LINKS_AT_FIRST + 3 ? LINKS_AT_FIRST : links.length;

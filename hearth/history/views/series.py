@@ -86,7 +86,9 @@ def row_page(request: HttpRequest, slug: str, series_id: int) -> HttpResponse:
         latest, is_share = shown.commits[-1].latest, choice.endswith("share")
         others = digests_of([latest.pk])[latest.pk].other_values
         totals = [latest.totals[0], *(total for total in latest.totals if total["name"] in others)]
-        charted = next((total for total in totals if total["name"] == request.GET.get("total")), totals[0])
+        alerts = shown.series.alerts.filter(state=Alert.State.OPEN) if others else []
+        telling = timeline.telling_total(latest, alerts, request.GET.get("total", ""))
+        charted = telling if telling in totals else totals[0]
         alike = [entry.pk for entry in shown.entries if entry.totals[0]["name"] == totals[0]["name"]]
         values = row_values(alike, name, file, "" if charted is totals[0] else charted["name"])
         context |= {"totals": totals, "total": charted}
