@@ -169,3 +169,12 @@ def test_a_dropped_folder_arrives_as_one_header_set(site, page, tmp_path):
     page.wait_for_selector("#viewer[data-ready]")
     info = page.request.get(page.url.replace("/artifacts/", "/api/v1/artifacts/").partition("#")[0] + "info/").json()
     assert (info["files"], info["edges"], info["external"]) == (2, 1, 0)
+
+
+@pytest.mark.parametrize("path", ["/p/app/", "/p/app/runs/"])
+def test_a_page_refreshes_itself_only_while_workers_are_busy(upload, person, project, path):
+    member = person(project)
+    upload(wait=False)
+    assert f'hx-get="{path}"' in member.get(path).text
+    upload()
+    assert "hx-get" not in member.get(path).text
