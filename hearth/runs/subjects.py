@@ -37,6 +37,12 @@ class Subject:
     def exports(self) -> list[str]:
         return list(self.head.reader.diff_exports if self.base else self.head.reader.exports)
 
+    @property
+    def view_options(self) -> list[str]:
+        """The options that a viewer may hold in its URL under the same name, and that an export can then follow."""
+        options = self.head.reader.options
+        return [each.name for each in options if not each.companion and (each.picks or not each.reading)]
+
     def url(self, prefix: str = "", suffix: str = "", *arguments: str) -> str:
         """The URL named PREFIX + "artifact" or "diff" + SUFFIX."""
         name = prefix + ("diff" if self.base else "artifact") + suffix

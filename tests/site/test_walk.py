@@ -94,6 +94,20 @@ def test_drop_send_compare_and_share(server, admin_cookies, page, filename, befo
     expect(page.locator("h1")).to_have_text("Sign in")
 
 
+def test_a_download_is_of_the_metric_on_screen(server, admin_cookies, page):
+    server.token("metrics")
+    page.context.add_cookies(admin_cookies)
+    page.goto(f"{server.url}/p/metrics/")
+    drop(page, "pair.txt", b"main;work 3 5\nmain;rest 7 11\n")
+    expect_picture(page)
+    page.get_by_label("Metric", exact=True).select_option("before")
+    page.get_by_text("Download", exact=True).click()
+    expect(page.get_by_role("link", name="Export as .folded")).to_have_attribute("href", re.compile("metric=before"))
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export as .folded").click()
+    assert download.value.path().read_text() == "main;rest 7\nmain;work 3\n"
+
+
 def test_the_upload_command_sends_files_and_folders_once(server, tmp_path):
     (tmp_path / "cpu.txt").write_bytes(perf_script(10))
     (tmp_path / "lib").mkdir()

@@ -18,6 +18,15 @@ document.addEventListener("click", async ({ target }) => {
   }
 });
 
+// An export is of what the viewer shows.
+for (const link of document.querySelectorAll("a[data-follows]")) {
+  const names = link.dataset.follows.split(" ");
+  link.closest("details").addEventListener("toggle", () => {
+    const state = [...new URLSearchParams(location.hash.slice(1))];
+    link.search = new URLSearchParams(state.filter(([name]) => names.includes(name)));
+  });
+}
+
 document.addEventListener("keydown", ({ key }) => {
   if (key === "Escape") document.querySelector("details.menu[open]")?.removeAttribute("open");
 });
