@@ -32,8 +32,6 @@ class ProfileKind:
     exports: Sequence[str] = ("svg", "html", "folded", "pb.gz", "speedscope.json", "csv")
     diff_exports: Sequence[str] = ("svg", "html", "csv")
     viewer = "flames/viewer.js"
-    # Most uploads are never opened, so the whole tree waits for its first visitor, who has the picture meanwhile.
-    first_views: Sequence[str] = ("first",)
     source_views: Sequence[str] = ()
     companion_formats: Sequence[str] = ()
     budgets: Mapping[str, float] = {}

@@ -39,7 +39,7 @@ class Document(Protocol):
         """The same for people: the answer in a sentence, then short tables."""
 
     def view(self, name: str, options: Options) -> bytes:
-        """What the kind's viewer asks its host for. An unknown name is a BadRequest."""
+        """What the kind's viewer asks its host for, starting with "first". An unknown name is a BadRequest."""
 
     def export(self, extension: str, options: Options) -> bytes:
         """`extension` is one that the kind lists, with no leading dot."""
@@ -75,7 +75,6 @@ class Kind(Protocol):
     exports: Sequence[str]
     diff_exports: Sequence[str]
     viewer: str  # static path of the ES module that exports mount(element, host)
-    first_views: Sequence[str]  # views that the worker renders at once, with no options
     source_views: Sequence[str]  # views that hold uploaded source text, which share links withhold
     companion_formats: Sequence[str]  # formats of a run's other files that `read` can use
     budgets: Mapping[str, float]  # allowed growth per total, as a fraction; empty if the kind is noisy

@@ -32,6 +32,9 @@ class KeepsDiffs(Protocol):
     def unpack_diff(self, packed: bytes, base: Any, head: Any, options: Options) -> Difference: ...
 
 
+OPENING = [Wanted("report"), Wanted("view", "first")]  # all that a page needs for its first picture
+
+
 class Original(NamedTuple):
     path: Path
     name: str
@@ -51,18 +54,13 @@ class Reading:
     opening: dict[Wanted, bytes]
 
 
-def opening_of(kind: Kind) -> list[Wanted]:
-    """All that a page needs for its first picture."""
-    return [Wanted("report"), *(Wanted("view", name) for name in kind.first_views)]
-
-
 def read_upload(kinds: Sequence[Kind], original: Original, options: Options, companions: Sequence[Original]) -> Reading:
     source, (kind, *others) = recognise(original.source(), kinds, options.text("kind"))
     model = kind.read(source, options, [companion.source() for companion in companions])
     summary = model.summarise(options)
     with ThreadPoolExecutor(1) as beside:
         packed = beside.submit(model.pack)  # mostly compressing, which leaves the interpreter free
-        opening = {wanted: _produce(model, wanted, options) for wanted in opening_of(kind)}
+        opening = {wanted: _produce(model, wanted, options) for wanted in OPENING}
     other_kinds = [other.name for other in others]
     return Reading(kind.name, other_kinds, model.format, packed.result(), summary.pack(), summary.totals, opening)
 

@@ -42,7 +42,6 @@ class HloKind:
     exports: Sequence[str] = ("svg", "html", "dot", "json", "map", "png")
     diff_exports: Sequence[str] = ("svg", "html", "dot", "json", "png")
     viewer = "graphs/viewer.js"
-    first_views: Sequence[str] = ("first",)
     source_views: Sequence[str] = ()
     companion_formats: Sequence[str] = ("xplane", "chrome-trace")
     # One more copy or one broken fusion is lost in a large model's bytes, so those are counted.

@@ -20,7 +20,7 @@ class IncludesKind:
     label = "header set"
     row_label = "header"
     formats = "C and C++ sources, include captures, -H logs, depfiles and Doxygen's include graphs"
-    reader_version = 1
+    reader_version = 2
     options: Sequence[Option] = (
         Option("root", "Header sets: a file to start from.", "FILE", repeatable=True, reading=True),
         Option("include", "Header sets: an include folder.", "DIR", ("-I",), repeatable=True, reading=True),
@@ -34,7 +34,6 @@ class IncludesKind:
     exports: Sequence[str] = ("svg", "html", "dot", "json", "map", "png")
     diff_exports: Sequence[str] = ("svg", "html", "dot", "json", "png")
     viewer = "graphs/viewer.js"
-    first_views: Sequence[str] = ("first",)
     source_views: Sequence[str] = ("source",)
     companion_formats: Sequence[str] = ()
     # The estimate is the sharp gate: without the system's headers, a few lines are a large share of the known bytes.

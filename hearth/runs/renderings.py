@@ -91,8 +91,7 @@ class Render(Task):
         if waiting.count() >= limits.WAITING_DRAWINGS.value:
             raise Problem(429, str(limits.WAITING_DRAWINGS.exceeded()), retry_after=5)
         # One job makes all of a page's first picture, so that a diff is computed once.
-        opening = work.opening_of(subject.head.reader)
-        together = opening if wanted in opening and not options.values else [wanted]
+        together = work.OPENING if wanted in work.OPENING and not options.values else [wanted]
         sides = [side.pk for side in subject.sides]
         title = f"Draw {subject}"
         cls.enqueue(project_id, title, Priority.SOMEONE_WAITS, sides=sides, wanted=together, options=options.values)
