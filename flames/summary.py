@@ -2,10 +2,11 @@
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from flames import tree
 from flames.functions import Functions, heaviest_first
-from flames.model import Indexes, Metric, Profile, Values
+from flames.model import Indexes, Metric, Profile
 from flames.names import function_of
 from hearth.summary import CallPaths, Summary, Total
 
@@ -24,7 +25,7 @@ def summarise(profile: Profile, functions: Functions[tuple[str, str]], metric: M
         files=[file for _, file in functions.keys],
         self_values=functions.selves(metric),
         total_values=functions.totals(metric),
-        paths=_heaviest_paths(profile.parent, functions.of_node, metric.values),
+        paths=_heaviest_paths(profile, functions.of_node, metric),
         samples=metric.samples,
         lines=_heaviest_lines(profile, functions, metric),
     )
@@ -46,9 +47,9 @@ def _with_headers_side_by_side(profile: Profile) -> Profile:
     return replace(profile, parent=parent)
 
 
-def _heaviest_paths(parent: Indexes, rows: Indexes, values: Values) -> CallPaths:
-    parent, rows, place = tree.merge(parent, np.where(parent < 0, 0, rows), 1)
-    values = tree.sum_by(place, values, len(parent))
+def _heaviest_paths(profile: Profile, rows: Indexes, metric: Metric) -> CallPaths:
+    parent, rows, place = tree.merge(profile.parent, np.where(profile.parent < 0, 0, rows), 1)
+    values = tree.sum_by(place, metric.values, len(parent))
     sizes, totals = tree.totals(parent, np.abs(values)), tree.totals(parent, values)
     least = np.sort(sizes)[-MOST_PATHS] if len(sizes) > MOST_PATHS else 0
     # The top level is kept whole, since nothing above it could take its weight.
@@ -56,4 +57,17 @@ def _heaviest_paths(parent: Indexes, rows: Indexes, values: Values) -> CallPaths
     is_kept[0] = False
     kept = np.flatnonzero(is_kept)
     parent = tree.select(parent, kept)
-    return CallPaths(parent, rows[kept], totals[kept] - tree.sum_by(parent, totals[kept], len(kept)))
+    weights = totals[kept] - tree.sum_by(parent, totals[kept], len(kept))
+    return CallPaths(parent, rows[kept], weights, _call_lines(profile, metric, place, is_kept))
+
+
+def _call_lines(profile: Profile, metric: Metric, place: Indexes, is_kept: NDArray[np.bool_]) -> Indexes | None:
+    """For each kept path, the caller's line in the heaviest of the nodes that `place` merged into it."""
+    lines = np.array([*(frame.line for frame in profile.frames), 0], np.int32)
+    if not lines.any():
+        return None
+    nodes = np.flatnonzero(is_kept[place])
+    nodes = nodes[np.argsort(-tree.totals(profile.parent, metric.values)[nodes], kind="stable")]
+    heaviest = nodes[np.unique(place[nodes], return_index=True)[1]]
+    call_lines: Indexes = lines[profile.frame[profile.parent[heaviest]]]
+    return call_lines

@@ -35,6 +35,7 @@ class CallPaths(msgspec.Struct):
     parent: NDArray[np.int32]  # -1 at the top
     row: NDArray[np.int32]
     weight: NDArray[np.float64]  # self weight; it sums to the headline total, less any empty stacks
+    call_line: NDArray[np.int32] | None = None  # the parent's line that makes the heaviest call, or 0
 
 
 class Summary(msgspec.Struct):

@@ -6,6 +6,7 @@ from statistics import median
 
 from msgspec.structs import replace
 
+from hearth.checks.libraries import own_caller
 from hearth.checks.panel import Panel
 from hearth.checks.shares import SMALLEST_SURE_EFFECT, ShareFindings, compare_shares
 from hearth.checks.totals import CPU_SECONDS, FEWEST_RUNS, against_budgets, against_history, measure_total
@@ -51,7 +52,12 @@ def judge(
 
 
 def adds(culprit: Finding) -> str:
-    return f"{quoted(culprit.name)} adds {format_value(culprit.effect or 0, 'share')} to the run"
+    clause = f"{quoted(culprit.name)} adds {format_value(culprit.effect or 0, 'share')} to the run"
+    return f"{clause}, called from {_named_at(culprit.caller)}" if culprit.caller else clause
+
+
+def _named_at(finding: Finding) -> str:
+    return quoted(finding.name) + (f" at {quoted(finding.place.rpartition('/')[2])}" if finding.place else "")
 
 
 def describe(change: TotalChange) -> str:
@@ -92,8 +98,7 @@ def _judge_exact(
     if outcome == "regressed":
         verdict.culprits = [Finding(**vars(culprit)) for culprit in explain()[:MOST_CULPRITS]]
         for cause in verdict.culprits[:1]:
-            place = f" at {quoted(cause.place.rpartition('/')[2])}" if cause.place else ""
-            verdict.reason += f"; the main cause is {quoted(cause.name)}{place}"
+            verdict.reason += f"; the main cause is {_named_at(cause)}"
     return verdict
 
 
@@ -117,6 +122,8 @@ def _judge_profiles(heads: Sequence[Observation], baseline: Sequence[Observation
 def _judge_noisy(heads: Sequence[Observation], baseline: Sequence[Observation]) -> SeriesVerdict:
     before, after = [run.summary for run in baseline], [run.summary for run in heads]
     found = compare_shares(before, after)
+    for finding in found.slower:
+        finding.caller = own_caller(finding, after[-1])
     totals = _changes(heads, baseline, lambda run: run.summary.totals) + _changes(heads, baseline, _measures)
     outcome, moved = _outcome_of(totals)
     verdict = SeriesVerdict(outcome, "", found.slower, found.faster, totals, _notes(found), found.suspects)

@@ -59,12 +59,12 @@ def _findings(title: str, findings: list[Finding]) -> Table:
             return Table(title, [Column("Cause", code=True), Column("What it did")], rows)
         columns = [Column("Cause", code=True), Column("Where", code=True), Column("What it did")]
         return Table(title, columns, [[finding.name, finding.place, finding.detail] for finding in findings])
-    columns = [Column("Function", code=True), Column("File", code=True), Column("Of the run", "share", change=True)]
+    columns = [Column("Function", code=True), Column("Where", code=True), Column("Of the run", "share", change=True)]
     columns += [Column("Share before", "share"), Column("Share now", "share"), Column("Called from", code=True)]
     return Table(
         title,
         columns,
-        [[one.name, one.place, one.effect, one.base_share, one.head_share, call_path(one)] for one in findings],
+        [[one.name, one.site.place, one.effect, one.base_share, one.head_share, call_path(one)] for one in findings],
     )
 
 

@@ -23,6 +23,12 @@ class Finding(msgspec.Struct):
     head_share: float | None = None
     path: list[str] = []  # its usual callers, outermost first
     repository_path: str = ""  # `file` less the checkout's folder, where that is known
+    caller: "Finding | None" = None  # for a library's function: the project's own that calls it, at the call's line
+
+    @property
+    def site(self) -> "Finding":
+        """Where to look in the project's code."""
+        return self.caller if self.caller and self.caller.file else self
 
     @property
     def place(self) -> str:

@@ -45,7 +45,8 @@ class Comparison:
         verdict.name, verdict.kind, verdict.artifact = str(self.series), self.series.kind, self.heads[-1].artifact_id
         verdict.notes += self.baseline.notes
         folder = self.series.project.source_prefix.rstrip("/") + "/"
-        for finding in verdict.culprits + verdict.improvements:
+        callers = [culprit.caller for culprit in verdict.culprits if culprit.caller]
+        for finding in verdict.culprits + verdict.improvements + callers:
             if folder != "/" and finding.file.startswith(folder):
                 finding.repository_path = finding.file.removeprefix(folder)
         if entries:

@@ -1,8 +1,12 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from flames.builder import Builder
+from flames.documents import ProfileDocument
 from hearth.checks import report
 from hearth.checks.judge import Observation, judge
 from hearth.checks.noise import student_bound
@@ -10,7 +14,8 @@ from hearth.checks.panel import Panel
 from hearth.checks.steps import find_steps
 from hearth.checks.verdict import Finding, SeriesVerdict, Verdict
 from hearth.kinds import Culprit
-from hearth.summary import Total
+from hearth.options import Options
+from hearth.summary import Summary, Total
 from tests.history.profiles import PROGRAM, noisy, summary_of
 
 
@@ -44,6 +49,33 @@ def test_it_names_the_slower_function_with_its_size_and_callers():
 
 def test_it_climbs_out_of_a_library():
     assert names(verdict_on(PROGRAM | {"main;save;encode;dumps": 24}).culprits) == ["encode"]
+
+
+def with_lines(stacks):
+    """A frame is "name@file:line"."""
+    builder = Builder("pprof")
+    metric = builder.metric("samples", "count", sampled=True)
+    for stack, weight in stacks.items():
+        frames = [re.fullmatch(r"(.+)@(.+):(\d+)", frame).groups() for frame in stack.split(";")]
+        leaf = builder.stack(builder.frame(name, file, int(line)) for name, file, line in frames)
+        builder.add(leaf, weight, metric)
+    return Observation(Summary.unpack(ProfileDocument(builder.finish()).summarise(Options()).pack()))
+
+
+@pytest.mark.parametrize("library", ["strings.Fields@/opt/go/src/strings/strings.go", "split@/v/site-packages/re.py"])
+def test_a_new_call_to_a_library_is_placed_at_the_line_that_makes_it(library):
+    before = {"main@m.go:3;slug@/app/slug.go:6": 400, "main@m.go:4;near@/app/near.go:2": 600}
+    after = before | {f"main@m.go:3;slug@/app/slug.go:7;{library}:404": 150}
+    verdict = judge([with_lines(after)], [with_lines(before)] * 6, {})
+    assert verdict.reason.endswith("adds 15.0% to the run, called from `slug` at `slug.go:7`")
+    assert (verdict.culprits[0].line, verdict.culprits[0].site.place) == (404, "/app/slug.go:7")
+
+
+def test_a_library_that_grew_under_several_callers_is_placed_at_none():
+    calls = [f"main;{caller};fmt.Sprintf@fmt/print.go" for caller in ("load", "work", "save")]
+    before, after = (PROGRAM | dict.fromkeys(calls, weight) for weight in (1, 7))
+    (culprit,) = verdict_on(after, runs(before)).culprits
+    assert (culprit.name, culprit.caller) == ("fmt.Sprintf", None)
 
 
 def test_it_does_not_climb_to_a_caller_whose_other_work_is_unchanged():
