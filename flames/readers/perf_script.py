@@ -21,13 +21,16 @@ from hearth.inputs import CUT_OFF, Source
 
 Mask = NDArray[np.bool_]
 LONGEST_TASK = 200
-HEADER = re.compile(r"\d\]? +(?:\d+\.\d+: +(?:\d+ +)?)?[A-Za-z][^ ]*:(?:\s*$| +[0-9a-f]+ )|\d\]? +\d+\.\d+: ")
+MODE = " +[KUHGgMESp]{1,3}"  # the field `misc`
+HEADER = re.compile(
+    rf"\d\]? +(?:\d+\.\d+: +(?:\d+ +)?)?[A-Za-z][^ ]*:(?:\s*$| +[0-9a-f]+ )|\d\]?(?:{MODE})? +\d+\.\d+: "
+)
 FRAME = re.compile(r"(?:\t *| {2,}|(?=f{4}))[0-9a-f]{1,16} \S")
 WITH_MODULE = re.compile(r" \((?:[/\[][^()]*(?:\(deleted\))?|inlined|unknown)\)\s*$")
-CPU = re.compile(r" +\[-?\d+\]$")
+CPU_AND_MODE = re.compile(rf"(?: +\[-?\d+\])?(?:(?<=[\d\]]){MODE})?$")
 THREAD_ID = re.compile(r"(?:^| )(?:-?\d+/)?(-?\d+)$")
 ENDS_IN_ID = re.compile(r"\d\]?\s*$")
-UNTIMED_PERIOD = re.compile(r"(.*[\d\]]) ( *\d+) +")
+UNTIMED_PERIOD = re.compile(r"(.*\S |)( *\d+) *")
 SOURCE_LINE = re.compile(r"(.+?):(\d{1,9})(?: \(discriminator \d+\))?(?: \(inlined\))?")
 KERNEL_MODULE = re.compile(r"\[(?:guest\.)?kernel|.*/vmlinu[xz]|.*\.ko(?:\.\w+)?$")
 JIT_MODULE = re.compile(r"perf-\d+\.map$|jitted-\d+-\d+\.so$|^\[JIT")
@@ -67,6 +70,8 @@ def read(source: Source) -> Profile:
     # What stands above the first sample is a title, unless it has frames.
     if len(skipped := line[~is_sample & (has_frames | (line > line[is_sample][0]))]):
         builder.warn(skipped_lines(len(skipped), int(skipped[0]), "the header of a sample"))
+    if is_sample.sum() > 1 and not task[is_sample][1:].any():
+        label[parent < 0] = task[:] = 0  # only the first has a header, which is a title
     roots, periods = _threads(builder, texts, task[is_sample], is_timed=bool((time != NO_NUMBER).any()))
     nodes = _nodes(builder, texts, tags, parent, label, roots)[leaf]
     period = np.where(period == NO_NUMBER, periods[task], period)
@@ -99,7 +104,8 @@ def _samples(texts: list[str], task: Indexes, event: Indexes, is_timed: Mask, ha
     has_id = np.zeros(len(texts), bool)
     has_id[[number for number in _distinct(task) if ENDS_IN_ID.search(texts[number][-LONGEST_TASK:])]] = True
     is_sample: Mask = has_id[task] & (has_frames | (event > 0))
-    return is_sample if is_sample.any() else has_frames
+    # Where some header has no id, the others only look as if they had, like "python3".
+    return is_sample if is_sample.any() and is_sample[has_frames & (task > 0)].all() else has_frames
 
 
 def _threads(builder: Builder, texts: list[str], task: Indexes, *, is_timed: bool) -> tuple[Indexes, Values]:
@@ -110,7 +116,7 @@ def _threads(builder: Builder, texts: list[str], task: Indexes, *, is_timed: boo
         found = None if is_timed else UNTIMED_PERIOD.fullmatch(text)
         if found and len(found[2]) >= PERIOD_COLUMNS:
             text, periods[number] = found[1], int(found[2])
-        name = CPU.sub("", text.rstrip())
+        name = CPU_AND_MODE.sub("", text.strip())
         found = THREAD_ID.search(name)
         roots[number] = builder.thread(name[: found.start()].rstrip(), found[1]) if found else builder.thread(name)
     return roots, periods

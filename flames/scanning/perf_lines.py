@@ -79,6 +79,8 @@ def _is_frame(text: bytearray, line_start: int, start: int, end: int) -> bool:
     address_end = _address_end(text, start, end)
     if address_end == start or text[line_start] == TAB:
         return address_end > start
+    if address_end == end and end - line_start < ADDRESS_DIGITS:
+        return False  # a header of one number: a thread's id or a period
     # A command's name can be hexadecimal too, as "dd" is.
     following = skip_spaces(text, address_end, end)
     is_task = following < end and is_digit(text[following]) and address_end - start < ADDRESS_DIGITS
@@ -179,12 +181,13 @@ def scan_perf(
     """
     reached, rows, written, line = start, counts[ROWS], counts[RECORDS], counts[LINES]
     is_open, after_blank, depth, task, module, tail, tail_end = False, True, 0, 0, 0, 0, 0
+    is_dense = may_be_title = False  # a dense sample has frames with no blank line between them
     while start < end or (is_last and is_open):
         slot = line_slot(text, start, end, lines)
         length = known_length(text, start, end, slot, lines, line_text)
         if length and is_open and not after_blank:
             stack[depth] = lines[slot + SYMBOL]
-            start, line, depth = start + length, line + 1, depth + 1
+            start, line, depth, is_dense = start + length, line + 1, depth + 1, depth > 0
             continue
         line_start, line_end = start, find(text, NEWLINE, start, end)
         if line_end == end and not is_last:
@@ -209,8 +212,8 @@ def scan_perf(
                 symbol = intern(text, first, line_end, REMARK, slots, entries, arena)
         if symbol == FULL:
             return FULL
-        # Where samples have no header, only blank lines part them.
-        if not symbol or not is_open or (after_blank and not task):
+        # Where samples have no header, only blank lines part them. What seemed the first one's header is a title.
+        if not symbol or not is_open or (after_blank and (not task or (is_dense and may_be_title))):
             if is_open:
                 if not depth and _address_end(text, tail, tail_end) > tail:
                     address_end, depth = _address_end(text, tail, tail_end), 1
@@ -224,11 +227,12 @@ def scan_perf(
                 records[written * RECORD_FIELDS] = row
                 written += 1
             reached, counts[LINES] = line_start, line - 1
-            is_open, depth = line_start < end, 0
-            task = intern(text, first, task_end, TASK, slots, entries, arena) if not symbol else 0
+            is_open, depth, is_dense = line_start < end, 0, False
+            task = intern(text, line_start, task_end, TASK, slots, entries, arena) if not symbol else 0
             name = intern(text, event, event_end, EVENT, slots, entries, arena) if event < event_end else 0
             if task == FULL or name == FULL:
                 return FULL
+            may_be_title = time == NO_NUMBER and not name
             tail_end = line_start if symbol else line_end
             tail = skip_spaces(text, max(event_end, line_start), tail_end)
             record = written * RECORD_FIELDS
@@ -236,7 +240,7 @@ def scan_perf(
             records[record + 4], records[record + 5] = time, period
         if symbol:
             stack[depth] = symbol
-            depth += 1
+            depth, is_dense = depth + 1, depth > 0 and not after_blank
         after_blank = False
     if not is_open:
         reached, counts[LINES] = start, line
