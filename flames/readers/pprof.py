@@ -18,7 +18,8 @@ from hearth.inputs import Source
 THREAD_NAME_LABELS = ("thread", "thread name", "thread_name", "thread.name")
 THREAD_ID_LABELS = ("thread id", "thread_id", "thread.id", "tid")
 THREAD_LABELS = frozenset(THREAD_NAME_LABELS + THREAD_ID_LABELS)
-MOST_GROUPS, MOST_GROUPING_KEYS = 200, 8
+FEW_GROUPS, MOST_GROUPS, MOST_GROUPING_KEYS = 20, 200, 8
+SAMPLES_PER_GROUP = 4
 MISSING = "The file is cut off or damaged: some of its frames or names are missing."
 NO_SYMBOLS = "Some frames have no names. `go tool pprof -proto BINARY PROFILE` adds them."
 NO_MAPPING = ("", FrameKind.NORMAL, 0)
@@ -71,7 +72,7 @@ class _Reader:
         ]
         label_of = cache(self._label)
         labels = [dict(filter(None, map(label_of, packed))) for packed in sets]
-        keys = _grouping_keys(labels)
+        keys = _grouping_keys(labels, len(set_of))
         return np.array([self._thread(each, keys) for each in labels], np.int32)[set_of]
 
     def _label(self, packed: bytes) -> tuple[str, str] | None:
@@ -159,15 +160,17 @@ class _Reader:
         return metric if not default or default not in names else min(names.index(default), metric)
 
 
-def _grouping_keys(labels: list[dict[str, str]]) -> list[str]:
+def _grouping_keys(labels: list[dict[str, str]], sample_count: int) -> list[str]:
     """As many keys as give few enough groups, those of fewest values first. A request's id would give one a sample."""
     values: dict[str, set[str]] = {}
     for each in labels:
         for key in each.keys() - THREAD_LABELS:
             values.setdefault(key, set()).add(each[key])
     keys: list[str] = []
+    most_values = max(FEW_GROUPS, sample_count // SAMPLES_PER_GROUP)
     for key in sorted(values, key=lambda key: (len(values[key]), key))[:MOST_GROUPING_KEYS]:
-        if len({tuple(map(each.get, [*keys, key])) for each in labels}) <= MOST_GROUPS:
+        groups = {tuple(map(each.get, [*keys, key])) for each in labels}
+        if len(values[key]) <= most_values and len(groups) <= MOST_GROUPS:
             keys.append(key)
     return sorted(keys)
 

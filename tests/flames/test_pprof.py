@@ -68,12 +68,13 @@ def test_stacks_agree_with_a_plain_expansion(samples, first_id):
     assert bool(profile.warnings) == any(3 in locations for locations, _, _ in samples)
 
 
-def test_labels_of_few_values_part_a_thread_into_groups():
-    labels = [{"route": f"/{sample % 2}", "request": str(sample), "bytes": 8 * sample} for sample in range(300)]
+@pytest.mark.parametrize("count", [60, 300])
+def test_labels_of_few_values_part_a_thread_into_groups(count):
+    labels = [{"route": f"/{sample % 2}", "request": str(sample), "bytes": 8 * sample} for sample in range(count)]
     samples = [([0], 1, each) for each in labels] + [([0], 5, {}), ([0], 7, {"thread": "io", "tid": 9, "route": "/0"})]
     assert totals_by_thread(read(message_of(samples))) == {
-        Thread("", "route=/0"): 150,
-        Thread("", "route=/1"): 150,
+        Thread("", "route=/0"): count / 2,
+        Thread("", "route=/1"): count / 2,
         Thread(): 5,
         Thread("io", "9, route=/0"): 7,
     }
