@@ -2,8 +2,6 @@
 
 import contextlib
 import multiprocessing
-import multiprocessing.connection
-import os
 import resource
 import signal
 import threading
@@ -14,6 +12,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from hearth import limits
 from hearth.errors import BadRequest, HearthError
+from hearth.processes import end_with_parent
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -76,7 +75,7 @@ def _cause(exit_code: int | None) -> str:
 def _child_main(sender: Any, function: Callable[..., object], args: Any, kwargs: Any) -> None:
     # Ctrl-C reaches the whole process group, and it is for the worker to stop its jobs.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_worker, daemon=True).start()
+    end_with_parent()
     # The alarm ends a child that is stuck in C code after its worker was killed.
     signal.alarm(limits.JOB_SECONDS.value + 5)
     with contextlib.suppress(ValueError):  # the operator's own limit is lower
@@ -95,9 +94,3 @@ def _child_main(sender: Any, function: Callable[..., object], args: Any, kwargs:
         message = f"Hearth hit a fault of its own on this input ({type(fault).__name__}). The server's log has more."
         error = (ReaderFault, message, traceback.format_exc())
     sender.send((None, error))
-
-
-def _exit_with_worker() -> None:
-    if worker := multiprocessing.parent_process():
-        multiprocessing.connection.wait([worker.sentinel])
-        os._exit(1)

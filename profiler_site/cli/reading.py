@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -94,8 +95,15 @@ def read_both(base_path: Path, head_path: Path, options: Options) -> tuple[tuple
         return base.read(), head.read()
     from concurrent.futures import ProcessPoolExecutor
 
-    with ProcessPoolExecutor(1) as pool:
+    with ProcessPoolExecutor(1, initializer=_end_with_the_command) as pool:
         pending = pool.submit(base.read_packed)
         head_side = head.read()
         place, packed = pending.result()
         return (KINDS[place], KINDS[place].unpack(packed)), head_side
+
+
+def _end_with_the_command() -> None:
+    from hearth.processes import end_with_parent
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the command reports Ctrl-C
+    end_with_parent()

@@ -1,6 +1,14 @@
 import json
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
 
 from profiler_site.cli.reading import BYTES_WORTH_A_PROCESS
+from tests.conftest import ROOT
 
 PADDING = "# a comment\n" * (BYTES_WORTH_A_PROCESS // 10)
 
@@ -21,3 +29,14 @@ def test_a_large_base_that_cannot_be_read_is_named(hearth, tmp_path):
     done = hearth("diff", tmp_path / "base", tmp_path / "head")
     assert done.returncode == 2
     assert done.stderr.startswith(f"hearth: {tmp_path / 'base'}: Found text in no known format")
+
+
+@pytest.mark.skipif(os.cpu_count() == 1, reason="one processor reads both sides")
+def test_the_second_process_ends_with_a_killed_command(tmp_path):
+    (tmp_path / "both").write_text("main;work 9\n" + PADDING)
+    command = [sys.executable, "-m", "profiler_site", "diff", tmp_path / "both", tmp_path / "both"]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as running:
+        while running.poll() is None and not psutil.Process(running.pid).children():
+            time.sleep(0.005)
+        running.kill()
+        assert running.communicate(timeout=30)[0] == b""
