@@ -45,6 +45,16 @@ class LazyGroup(click.Group):
         command: click.Command = getattr(importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}"), cmd_name)
         return command
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            status = super().invoke(ctx)
+            if sys.stdout:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            # The reader has gone, as `head` does. click would exit with 1, which means "regressed".
+            os._exit(EXIT_ERROR)
+        return status
+
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="hearth-profiler")
@@ -63,7 +73,6 @@ def main() -> None:
         status = hearth(prog_name="hearth", standalone_mode=False) or 0
         if is_offline:
             # Nothing is left open, and taking LLVM and a large model apart is slower than drawing them.
-            sys.stdout.flush()
             os._exit(status)
         sys.exit(status)
     except click.exceptions.NoArgsIsHelpError as error:
