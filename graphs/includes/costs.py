@@ -138,7 +138,7 @@ def _measure(
     saved_files: Amounts,
     saved_units: Indexes,
 ) -> tuple[int, int]:
-    """Works through units while their rows are sure to fit. Gives the next unit or TANGLED, and how many rows it filled.
+    """Works through units while their rows are sure to fit. Gives the next unit or TANGLED, and the rows filled.
 
     Dominators are found by Cooper, Harvey and Kennedy's iteration, over ranks that fall from the root's.
     """
