@@ -73,7 +73,8 @@ class DiffDocument:
     def export(self, extension: str, options: Options) -> bytes:
         if extension == "csv":
             return to_csv(Table("", list(map(Column, FIELDS)), self._raw_rows())).encode()
-        return views.diff_export(self.difference, extension, options)
+        headline = self._headline(self.difference.base.total, self.difference.head.total) if extension == "html" else ""
+        return views.diff_export(self.difference, extension, options, headline)
 
     def _change(self, base: Values, head: Values) -> Values:
         if self.difference.by_share:

@@ -86,7 +86,8 @@ class ProfileDocument:
             difference = overlay(self.profile, self.profile, {"samples": (before, after)}, "samples", by_share=False)
             return views.diff_export(difference, extension, options)
         if extension in ("svg", "html"):
-            return views.export(self.profile, extension, options)
+            headline = self.report(options).headline if extension == "html" else ""
+            return views.export(self.profile, extension, options, headline)
         metric = self._metric(options)
         if extension == "csv":
             ranked = Ranking(self._functions, metric).rows()

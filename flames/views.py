@@ -22,12 +22,13 @@ def offline_views(profile: Profile, options: Options) -> dict[str, bytes]:
     return _offline_views(_of_profile(profile, options))
 
 
-def export(profile: Profile, extension: str, options: Options) -> bytes:
-    return _export(_of_profile(profile, options), extension)
+def export(profile: Profile, extension: str, options: Options, headline: str = "") -> bytes:
+    """An HTML page leads with `headline`."""
+    return _export(_of_profile(profile, options), extension, headline)
 
 
-def diff_export(difference: ProfileDiff, extension: str, options: Options) -> bytes:
-    return _export(_of_difference(difference), extension)
+def diff_export(difference: ProfileDiff, extension: str, options: Options, headline: str = "") -> bytes:
+    return _export(_of_difference(difference), extension, headline)
 
 
 def _of_profile(profile: Profile, options: Options) -> Subject:
@@ -58,7 +59,7 @@ def _offline_views(subject: Subject) -> dict[str, bytes]:
     return {name: _view(subject, name) for name, is_needed in needed.items() if is_needed}
 
 
-def _export(subject: Subject, extension: str) -> bytes:
+def _export(subject: Subject, extension: str, headline: str) -> bytes:
     if extension == "svg":
         from flames.drawing.svg import draw
 
@@ -66,5 +67,5 @@ def _export(subject: Subject, extension: str) -> bytes:
     if extension == "html":
         from hearth.standalone import standalone_page
 
-        return standalone_page(subject.title, VIEWER, _offline_views(subject))
+        return standalone_page(headline or subject.title, VIEWER, _offline_views(subject))
     raise BadRequest(f"A flame graph is drawn as svg or html, not {extension!r}.")

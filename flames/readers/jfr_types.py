@@ -10,7 +10,10 @@ from flames.readers.jfr_bytes import ARRAY, NUMBER, TEXT, Cursor, Numbers
 STRING = "java.lang.String"
 PRIMITIVE_STEPS = {
     **dict.fromkeys(("long", "int", "short", "char", "boolean"), NUMBER),
-    "byte": 1, "float": 4, "double": 8, STRING: TEXT,
+    "byte": 1,
+    "float": 4,
+    "double": 8,
+    STRING: TEXT,
 }
 DEEPEST = 32
 MOST_STEPS = 1000  # types that hold one another could multiply

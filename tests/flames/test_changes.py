@@ -168,3 +168,10 @@ def test_growth_that_is_spread_under_one_function_is_told_as_that_functions():
 
 def test_a_csv_keeps_formulas_as_text():
     assert read("main;=cmd() 2\n").export("csv", Options()).decode().splitlines()[1] == "'=cmd(),,2,2"
+
+
+def test_an_exported_page_leads_with_the_headline():
+    base, head = read("main;work 4\n"), read("main;work 6\n")
+    for document in (head, ProfileKind().diff(base, head, Options())):
+        headline = document.report(Options()).headline.replace("`", "")
+        assert f"<h1>{headline}</h1>".encode() in document.export("html", Options())
