@@ -97,9 +97,10 @@ def _pprof(bench: Bench) -> None:
         return
     # Go builds pprof on its first use, and this gives the built program.
     pprof = subprocess.run([go, "tool", "-n", "pprof"], capture_output=True, text=True, check=True).stdout.strip()
-    profile = _generate(bench, "pprof", 0)
-    ours, peer = bench.process([*HEARTH, "info", profile]), bench.process([pprof, "-top", profile])
-    bench.compare("a large pprof to its top table", ours, "go tool pprof -top", peer, 2)
+    profiles = {"92,000": _generate(bench, "pprof", 0), "20,000": bench.corpus / "profiles/pprof/large.pb.gz"}
+    for samples, profile in profiles.items():
+        ours, peer = bench.process([*HEARTH, "info", profile]), bench.process([pprof, "-top", profile])
+        bench.compare(f"a pprof of {samples} stacks to its top table", ours, "go tool pprof -top", peer, 2)
 
 
 def _small(bench: Bench) -> None:
