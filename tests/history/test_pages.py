@@ -1,9 +1,12 @@
 from datetime import UTC, datetime
 
 import pytest
+from django.template.loader import render_to_string
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hearth.accounts.models import Project
+from hearth.checks.verdict import Finding
 from hearth.errors import BadRequest
 from hearth.history import curation, points
 from hearth.history.charts import Scale
@@ -126,3 +129,11 @@ def test_a_scale_covers_its_values_with_a_few_ticks(numbers, factor, unit):
     scale = Scale(low, high, unit)
     assert 0 <= scale.y(high) <= scale.y(low) <= 100
     assert 2 <= len(scale.ticks) <= 7
+
+
+def test_a_librarys_culprit_links_to_the_line_that_calls_it():
+    project = Project(repository_url="https://github.com/example/shop")
+    finding = Finding("strings.Fields", "/go/src/strings/strings.go", 404, caller=Finding("main.parse", "parse.go", 12))
+    place = render_to_string("history/place.html", {"project": project, "commit": "abc123", "finding": finding})
+    assert "/blob/abc123/parse.go#L12" in place
+    assert "strings.go" not in place
