@@ -9,6 +9,7 @@ from graphs.includes.graph import Amounts, IncludeGraph, Indexes, Origin
 from hearth import limits
 
 ROWS_PER_CALL = 1 << 20
+STEPS_PER_SITE = 2
 TANGLED = -1
 
 
@@ -44,7 +45,7 @@ def compute_costs(graph: IncludeGraph) -> Costs:
     held, saved = (np.zeros(files), np.zeros(files)), (np.zeros(sites), np.zeros(sites), np.zeros(sites, np.int32))
     scratch = [np.full(files, -1, np.int32) for _ in range(6)]
     sums, holds_in = (np.zeros(files), np.zeros(files)), np.full(sites, -1, np.int32)
-    steps = len(graph.unit_sites) if len(graph.unit_starts) else units * sites // 8
+    steps = STEPS_PER_SITE * (len(graph.unit_sites) if len(graph.unit_starts) else units * sites // 8)
     room = min(files * units, ROWS_PER_CALL + files)
     counts = np.zeros(units, np.int64)
     reach_file, reach_parent, done = [], [], 0

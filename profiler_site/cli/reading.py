@@ -11,6 +11,7 @@ from typing import NamedTuple
 import click
 
 from flames.perf_data import is_perf_data, write_script
+from graphs.hlo.kind import HloKind
 from hearth import memory
 from hearth.errors import BadRequest, LimitExceeded, UnreadableInput
 from hearth.inputs import Source
@@ -57,23 +58,29 @@ class _Job(NamedTuple):
             return cls(path, local_file(path), readable_companions, options)
 
     def read(self) -> tuple[Kind, Model]:
+        return self._read(*self._recognise())
+
+    def read_packed(self) -> tuple[int, bytes] | None:
+        """Nothing for an HLO dump, of which a diff reads one pass and packing would read all."""
+        source, kind = self._recognise()
+        if source.archive and isinstance(kind, HloKind):
+            return None
+        return KINDS.index(kind), self._read(source, kind)[1].pack()
+
+    def is_worth_a_process(self) -> bool:
+        return self.readable.is_dir() or self.readable.stat().st_size > BYTES_WORTH_A_PROCESS
+
+    def _recognise(self) -> tuple[Source, Kind]:
         memory.tune_for_one_job()
         with _naming(self.given):
             source, (kind, *_) = recognise(Source.from_path(self.readable), KINDS, self.options.text("kind"))
-            foreign = self.options.values.keys() - {option.name for option in (KIND_OPTION, *kind.options)}
-            if foreign:
-                raise BadRequest(f"{self.given} was read as kind {kind.name}, which has no option {min(foreign)!r}.")
-            return kind, kind.read(source, self.options, list(map(Source.from_path, self.companions)))
+        if foreign := self.options.values.keys() - {option.name for option in (KIND_OPTION, *kind.options)}:
+            raise BadRequest(f"{self.given} was read as kind {kind.name}, which has no option {min(foreign)!r}.")
+        return source, kind
 
-    def read_packed(self) -> tuple[int, bytes]:
-        kind, model = self.read()
-        return KINDS.index(kind), model.pack()
-
-    def is_worth_a_process(self) -> bool:
-        """Packing a folder or an archive would read all its files, which a diff does not need."""
+    def _read(self, source: Source, kind: Kind) -> tuple[Kind, Model]:
         with _naming(self.given):
-            is_large = self.readable.is_file() and self.readable.stat().st_size > BYTES_WORTH_A_PROCESS
-            return is_large and not Source.from_path(self.readable).archive
+            return kind, kind.read(source, self.options, list(map(Source.from_path, self.companions)))
 
 
 @contextmanager
@@ -89,7 +96,7 @@ def read_local(path: Path, options: Options) -> tuple[Kind, Model]:
 
 
 def read_both(base_path: Path, head_path: Path, options: Options) -> tuple[tuple[Kind, Model], tuple[Kind, Model]]:
-    """Two large files are read at once, the base by a second process."""
+    """Two folders or large files are read at once, the base by a second process."""
     base, head = _Job.of(base_path, options), _Job.of(head_path, options)
     if os.cpu_count() == 1 or not (base.is_worth_a_process() and head.is_worth_a_process()):
         return base.read(), head.read()
@@ -98,8 +105,10 @@ def read_both(base_path: Path, head_path: Path, options: Options) -> tuple[tuple
     with ProcessPoolExecutor(1, initializer=_end_with_the_command) as pool:
         pending = pool.submit(base.read_packed)
         head_side = head.read()
-        place, packed = pending.result()
-        return (KINDS[place], KINDS[place].unpack(packed)), head_side
+        if not (result := pending.result()):
+            return base.read(), head_side
+        kind = KINDS[result[0]]
+        return (kind, kind.unpack(result[1])), head_side
 
 
 def _end_with_the_command() -> None:

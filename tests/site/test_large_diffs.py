@@ -40,3 +40,12 @@ def test_the_second_process_ends_with_a_killed_command(tmp_path):
             time.sleep(0.005)
         running.kill()
         assert running.communicate(timeout=30)[0] == b""
+
+
+def test_two_folders_compare(hearth, tmp_path):
+    for side, includes in (("base", ""), ("head", '#include "b.h"\n')):
+        (tmp_path / side).mkdir()
+        (tmp_path / side / "a.c").write_text(includes + "int a;\n")
+        (tmp_path / side / "b.h").write_text("int b;\n" * 1000)
+    done = hearth("diff", tmp_path / "base", tmp_path / "head")
+    assert (done.returncode, "a.c:1" in done.stdout) == (0, True), done.stderr
