@@ -31,15 +31,16 @@ def compare(bench: Bench, name: str, backends: dict[str, str]) -> None:
 
 def empty_queue(site: Web, workers: int) -> Timing:
     """Each worker reads one upload at a time. The clock starts once they are all up and running."""
-    with site.api(site.token()) as api:
-        for _ in range(UNTIMED + TIMED):
-            send(api, huge_profile(MEGABYTES), branch="topic")
 
     def has_at_most(queued: int) -> bool:
+        """Runs are counted, not jobs, as each run that is read queues its check."""
         time.sleep(0.2)
-        return site.metrics()["hearth_jobs{state=queued}"] <= queued
+        return sum(run["status"] == "queued" for run in api.get("projects/app/runs/").json()["results"]) <= queued
 
     with ExitStack() as running:
+        api = running.enter_context(site.api(site.token()))
+        for _ in range(UNTIMED + TIMED):
+            send(api, huge_profile(MEGABYTES), branch="topic")
         for _ in range(workers):
             worker = running.enter_context(WatchedServer.spawn(site, "worker", "--concurrency", 1))
             running.callback(worker.terminate)
