@@ -55,7 +55,7 @@ class DiffDocument:
         way = "share of each total" if difference.by_share else "absolute value"
         notes = [f"{format_value(base, self.unit)} → {amount(head, difference.metric, self.unit)}, compared by {way}."]
         notes += [ESTIMATE_NOTE] if difference.merged.estimated else []
-        return Report(self._headline(base, head), notes, difference.merged.warnings, [self._table()])
+        return Report(self._headline(), notes, difference.merged.warnings, [self._table()])
 
     def culprits(self) -> list[Culprit]:
         change = self.self_change
@@ -73,7 +73,7 @@ class DiffDocument:
     def export(self, extension: str, options: Options) -> bytes:
         if extension == "csv":
             return to_csv(Table("", list(map(Column, FIELDS)), self._raw_rows())).encode()
-        headline = self._headline(self.difference.base.total, self.difference.head.total) if extension == "html" else ""
+        headline = self._headline() if extension == "html" else ""
         return views.diff_export(self.difference, extension, options, headline)
 
     def _change(self, base: Values, head: Values) -> Values:
@@ -99,7 +99,8 @@ class DiffDocument:
         base, head = self.totals
         return "new" if not base[row] else "removed" if not head[row] else ""
 
-    def _headline(self, base: float, head: float) -> str:
+    def _headline(self) -> str:
+        base, head = self.difference.base.total, self.difference.head.total
         change = self.self_change
         if base <= 0:
             return f"From nothing to {amount(head, self.difference.metric, self.unit)}" if head else "No change"

@@ -10,6 +10,7 @@ from hearth.errors import BadRequest
 
 Indexes = NDArray[np.int32]
 Values = NDArray[np.float64]
+HEADER_FRAME = "Source"  # clang's name for the time spent in one header, which is the frame's file
 
 
 class FrameKind(IntEnum):

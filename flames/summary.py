@@ -6,12 +6,11 @@ from numpy.typing import NDArray
 
 from flames import tree
 from flames.functions import Functions, heaviest_first
-from flames.model import Indexes, Metric, Profile
+from flames.model import HEADER_FRAME, Indexes, Metric, Profile
 from flames.names import function_of
 from hearth.summary import CallPaths, Summary, Total
 
 MOST_PATHS = 4000
-HEADER_FRAME = "Source"  # in clang's -ftime-trace
 
 
 def summarise(profile: Profile, functions: Functions[tuple[str, str]], metric: Metric) -> Summary:

@@ -4,7 +4,7 @@ import ctypes
 import gc
 import platform
 
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from <malloc.h>
 LARGE_BUFFER_BYTES = 256 * 1024
 LARGEST_REUSED_BYTES = 32 * 1024 * 1024  # glibc's own bound
 MOST_KEPT_BYTES = 256 * 1024 * 1024
@@ -18,9 +18,11 @@ def tune_for_one_job() -> None:
     _tell_glibc(M_TRIM_THRESHOLD, MOST_KEPT_BYTES)
 
 
-def return_large_buffers() -> None:
-    """glibc would keep freed chunks of uploads for reuse, apart for each of many threads."""
+def tune_for_serving() -> None:
+    # glibc would keep freed chunks of uploads for reuse.
     _tell_glibc(M_MMAP_THRESHOLD, LARGE_BUFFER_BYTES)
+    # With a heap for each thread, which keeps its buffers, a burst of uploads would treble the memory.
+    _tell_glibc(M_ARENA_MAX, 1)
 
 
 def _tell_glibc(setting: int, value: int) -> None:

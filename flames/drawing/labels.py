@@ -3,10 +3,9 @@
 import re
 from pathlib import PurePosixPath
 
-from flames.model import Frame
+from flames.model import HEADER_FRAME, Frame
 from flames.names import display_name
 
-HEADER_FRAME = "Source"  # clang's name for the time spent in one header, which is the frame's file
 LONGEST_LABEL = 200
 CLOSERS = {"<": ">", "(": ")", "[": "]"}
 # An operator's or an arrow's signs are not brackets.

@@ -64,9 +64,9 @@ def pruned(
     A node's width is the sum of its totals, each times its column's scale. The widest sibling comes first.
     """
     frame_count, thread_count = len(profile.frames), len(profile.threads)
-    threads = first_of_each(thread_names(profile)) + frame_count if splits_threads(profile) else [-1] * thread_count
     parent, label = profile.parent, profile.frame
     if thread_count > 1 or not np.array_equal(same_frame, np.arange(frame_count)):
+        threads = first_of_each(thread_names(profile)) + frame_count if splits_threads(profile) else [-1] * thread_count
         parent, label, place = tree.merge(*_under_one_root(profile, same_frame, np.asarray(threads)), 1)
         columns = [tree.sum_by(place[1:], values, len(parent)) for values in columns]
     totals = [tree.totals(parent, values) for values in columns]

@@ -11,9 +11,9 @@ import numpy as np
 from flames import tree
 from flames.drawing import outline
 from flames.drawing.colours import PALETTE, shade_of
-from flames.drawing.labels import HEADER_FRAME, shorten, shown_name, telling_part
+from flames.drawing.labels import shorten, shown_name, telling_part
 from flames.drawing.subject import Subject
-from flames.model import FrameKind, Profile, Values
+from flames.model import HEADER_FRAME, FrameKind, Profile, Values
 from hearth.units import format_change
 
 STATIC = Path(__file__).parents[1] / "static" / "flames"

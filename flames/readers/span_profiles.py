@@ -5,6 +5,7 @@ import re
 from functools import cache
 
 from flames.builder import Builder
+from flames.model import HEADER_FRAME
 from flames.readers.spans import Span, Track, nest
 from flames.readers.stack_tables import place_in
 from hearth.units import plural
@@ -22,7 +23,7 @@ def add_tracks(builder: Builder, tracks: list[Track], unit: str) -> None:
     for track in tracks:
         nesting = nest([span for span in track.spans if span.end > span.start])
         # In clang it is normal for a declaration to run on past the end of a header.
-        if nesting.overlaps and not any(span.name == "Source" for span in track.spans):
+        if nesting.overlaps and not any(span.name == HEADER_FRAME for span in track.spans):
             overlaps += nesting.overlaps
         nodes = builder.add_nodes(nesting.parents, list(map(frames.of, nesting.pieces)), thread_of(builder, track))
         leaves, starts, lengths = nodes[nesting.stretch_pieces], nesting.stretch_starts, nesting.stretch_lengths
@@ -44,7 +45,7 @@ class _Frames:
         args = span.args
         if args.hlo_op:
             return self.frame(str(args.hlo_op), "", 0, str(args.hlo_module or ""))
-        if isinstance(args.detail, str) and span.name == "Source":
+        if isinstance(args.detail, str) and span.name == HEADER_FRAME:
             return self.frame(span.name, posixpath.normpath(args.detail))
         if isinstance(args.filename, str):
             return self.frame(span.name, args.filename, args.line if isinstance(args.line, int) else 0)

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from flames.builder import Builder
-from flames.model import FrameKind, Profile
+from flames.model import HEADER_FRAME, FrameKind, Profile
 from flames.readers.signatures import FLAME_LABEL
 from flames.readers.stack_tables import LOST, lost_frame, place_in
 from hearth.errors import UnreadableInput
@@ -200,7 +200,7 @@ def _node(builder: Builder, box: Box, under: int, frame_of: Callable[[str, str],
     if "data-thread" in box.marks:
         return builder.thread(box.name)
     if "data-file" in box.marks:
-        return builder.child(under, builder.frame("Source", box.marks["data-file"]))
+        return builder.child(under, builder.frame(HEADER_FRAME, box.marks["data-file"]))
     return builder.child(under, frame_of(box.name, box.marks.get("data-kind", "")))
 
 

@@ -31,7 +31,7 @@ from flames.scanning.characters import (
     word_end,
     word_start,
 )
-from flames.scanning.recent import SYMBOL, known_length, line_slot, remember_line, row_of
+from flames.scanning.recent import ADDRESS_DIGITS, SYMBOL, known_length, line_slot, remember_line, row_of
 from flames.scanning.stacks import LINES, RECORDS, ROWS
 from flames.scanning.strings import END, FIELDS, FULL, LENGTH, Entries, intern
 
@@ -39,7 +39,6 @@ from flames.scanning.strings import END, FIELDS, FULL, LENGTH, Entries, intern
 RECORD_FIELDS = 6
 # Tags of strings. A symbol's tag is not below 0: twice its module's string, plus 1 at an address of the kernel.
 MODULE, TASK, EVENT, REMARK = range(-4, 0)
-ADDRESS_DIGITS = 16
 WIDEST_PERIOD = 13  # perf pads a period to 10 columns, and an address to 16
 
 

@@ -1,4 +1,4 @@
-"""Two caches of fixed size for the perf kernel. What either forgets is only worked out again.
+"""Two caches of fixed size for kernels that read stacks. What either forgets is only worked out again.
 
 Real perf text has about one distinct line in forty, and most of a stack's callers were seen shortly before.
 """
@@ -16,7 +16,7 @@ ROW_SLOTS = 1 << 13
 # A line's fields. The last number of the table is how much of the text is in use.
 START, LENGTH, SYMBOL = range(3)
 FIELDS = 4
-ADDRESS_COLUMNS = 16  # after the tab
+ADDRESS_DIGITS = 16  # perf pads an address to this, after the tab
 
 
 def empty_caches() -> tuple[Indexes, bytearray, Indexes]:
@@ -27,9 +27,9 @@ def empty_caches() -> tuple[Indexes, bytearray, Indexes]:
 @helper
 def line_slot(text: bytearray, start: int, end: int, lines: Indexes) -> int:
     """The address alone picks the slot, so that a known line is never searched for its end."""
-    if end - start <= ADDRESS_COLUMNS:
+    if end - start <= ADDRESS_DIGITS:
         return 0
-    return (digest(text, start + 1, start + 1 + ADDRESS_COLUMNS) & (len(lines) // FIELDS - 1)) * FIELDS
+    return (digest(text, start + 1, start + 1 + ADDRESS_DIGITS) & (len(lines) // FIELDS - 1)) * FIELDS
 
 
 @helper

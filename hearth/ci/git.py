@@ -34,8 +34,9 @@ class Checkout:
             return current
         refs = self._ask("for-each-ref", "--contains=HEAD", "--format=%(refname)", *BRANCH_FOLDERS).split()
         names = [ref.removeprefix(BRANCH_FOLDERS[0]).removeprefix(BRANCH_FOLDERS[1]) for ref in refs]
-        trunks = [trunk for trunk in TRUNKS if self.resolve(f"origin/{trunk}")]
-        return names[0] if names and trunks and set(names).isdisjoint(TRUNKS) else ""
+        if not names or not set(names).isdisjoint(TRUNKS):
+            return ""
+        return names[0] if any(self.resolve(f"origin/{trunk}") for trunk in TRUNKS) else ""
 
     def parents(self, commit: str) -> list[str]:
         """Read from the commit itself, which names its parents even at the edge of a shallow clone."""

@@ -1,7 +1,5 @@
 """`hearth serve`, and its two halves `hearth web` and `hearth worker`."""
 
-import contextlib
-import ctypes
 import os
 import socket
 import warnings
@@ -17,7 +15,6 @@ from profiler_site.cli.site import data_option, open_database, start_django
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 # An upload holds a thread for as long as its client takes, so pages need many more than there are cores.
 WEB_THREADS = 64
-M_ARENA_MAX = -8  # from <malloc.h>
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in.")
 port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
@@ -74,9 +71,8 @@ def web(host: str, port: int, processes: int, descriptor: int | None, supervised
 
     from profiler_site import celery, wsgi  # noqa: F401  Imported before the fork, so that no request waits for it.
 
-    memory.return_large_buffers()
+    memory.tune_for_serving()
     get_resolver().check()
-    _share_one_heap()
     options = {
         "bind": f"fd://{descriptor}",
         "workers": processes,
@@ -158,12 +154,6 @@ def _announce(host: str, listener: socket.socket) -> None:
         link = url + issue_link(Purpose.SETUP).get_absolute_url()
         click.echo(f"Open this one-time link to make the admin's account:\n\n    {link}\n")
     click.echo(f"Hearth is at {url}")
-
-
-def _share_one_heap() -> None:
-    """glibc gives threads heaps of their own, which keep their buffers: a burst of uploads would treble the memory."""
-    with contextlib.suppress(AttributeError):  # another C library
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def _share_signing_key() -> None:

@@ -55,16 +55,9 @@ def test_stacks_agree_with_a_plain_expansion(samples, first_id):
     expected = Counter()
     for locations, value, _ in samples:
         names = [name for each in locations for name in [*LOCATIONS, ["(lost frames)"]][each]]
-        expected[tuple(reversed(names))] += value
+        expected["cpu", "", "", tuple(reversed(names))] += value
     profile = read(message_of(samples, first_id))
-    found = Counter()
-    for node, value in enumerate(profile.metric().values):
-        names = []
-        while profile.parent[node] >= 0:
-            names.insert(0, profile.frames[profile.frame[node]].name)
-            node = profile.parent[node]
-        found[tuple(names)] += value
-    assert +found == expected
+    assert stacks_of(profile) == expected
     assert bool(profile.warnings) == any(3 in locations for locations, _, _ in samples)
 
 

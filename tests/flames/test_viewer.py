@@ -6,16 +6,11 @@ from axe_playwright_python.sync_playwright import Axe
 from flames.builder import Builder
 from flames.diff import compare
 from flames.model import FrameKind
-from tests.flames.pictures import SHOP, Viewer, difference_of, exported, profile_of
+from tests.flames.pictures import SHOP, difference_of, exported, profile_of
 
 WHOLE_SHOP = [["all"], ["main", "idle"], ["render", "parse"], ["Draw", "read", "read"]]
 BASE = {"main;parse": 40, "main;legacy": 20, "main;render": 40}
 HEAD = {"main;parse": 40, "main;render": 100, "main;audit": 60}
-
-
-@pytest.fixture
-def viewer(page, tmp_path):
-    return Viewer(page, tmp_path)
 
 
 def traced():

@@ -4,13 +4,12 @@ import base64
 import itertools
 from collections import defaultdict
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flames import views
 from hearth.options import Options
-from tests.flames.pictures import SHOP, Viewer, difference_of, profile_of
+from tests.flames.pictures import SHOP, difference_of, profile_of
 
 stacks = st.dictionaries(
     st.lists(st.sampled_from("abcdefg"), min_size=1, max_size=9).map(";".join), st.integers(1, 99), min_size=1
@@ -37,11 +36,6 @@ LAY_OUT = """async ([sizes, ends, width]) => {
   const edges = blocks.map(({ x, y, width, height }) => [x - width / 2, y, x + width / 2, y + height]);
   return [size, edges, arrows.map(({ points }) => points)];
 }"""
-
-
-@pytest.fixture
-def viewer(page, tmp_path):
-    return Viewer(page, tmp_path)
 
 
 def plain_calls(sides, boxes):
